@@ -1,0 +1,17 @@
+from .errors import InputError as InputError
+from .models.blend import BlendClassifier as BlendClassifier
+from .models.case_based import CaseBasedClassifier as CaseBasedClassifier
+from .models.conformal import ConformalClassifier as ConformalClassifier
+from .models.gaussian import GaussianClassifier as GaussianClassifier
+from .models.linear_svm import LinearSVM as LinearSVM
+from .models.mixture import MixtureClassifier as MixtureClassifier
+from .models.pls import PLSTransformer as PLSTransformer
+from .models.projection_svm import ProjectionSVM as ProjectionSVM
+from .models.selection import SelectingClassifier as SelectingClassifier
+from .planning.planner import plan as plan
+from .planning.simulation import simulate_curve as simulate_curve
+from .result import Estimate as Estimate
+from .theory.proxy import proxy_mse as proxy_mse
+from .validation.comparison import compare as compare
+from .validation.evaluation import evaluate as evaluate
+from .workflow import study as study

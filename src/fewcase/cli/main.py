@@ -1,0 +1,28 @@
+"""The `fewcase` program."""
+
+import sys
+
+import typer
+
+from fewcase.cli.plan import plan
+from fewcase.cli.study import demo, study
+from fewcase.errors import InputError
+
+app = typer.Typer(
+    help="Classification when labelled cases are few and costly.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (demo, plan, study):
+    app.command()(command)
+
+
+def main() -> None:
+    """Run a command. Bad input ends with one message and exit status 2."""
+    try:
+        app()
+    except InputError as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(2)

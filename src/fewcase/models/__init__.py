@@ -1,0 +1,1 @@
+"""Classifiers, and the steps that run inside a fold."""

@@ -1,0 +1,1 @@
+"""Text, figures and pages. This layer shows results and computes none."""

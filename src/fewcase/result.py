@@ -1,0 +1,61 @@
+"""What every result has in common."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Any
+
+import numpy as np
+
+FORMAT = 1
+"""The version of the JSON that results write."""
+
+NOT_IN_JSON = {"json": False}
+"""Field metadata for what the JSON leaves out, such as anything about single cases."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+    def __format__(self, spec: str) -> str:
+        spec = spec or ".3f"
+        return f"{self.value:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
+
+
+class Result:
+    """Base of the frozen dataclasses that public functions return.
+
+    Declare a subclass with `repr=False` and give it a `__str__` that calls into `report`.
+    """
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as plain data. A number that is undefined or infinite becomes None."""
+        return {"format": FORMAT, **_plain(self)}
+
+    def to_json(self) -> str:
+        """What `--json` prints."""
+        return json.dumps(self.to_dict(), indent=2, allow_nan=False)
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def _plain(value: Any) -> Any:
+    if is_dataclass(value):
+        kept = (field.name for field in fields(value) if field.metadata.get("json", True))
+        return {name: _plain(getattr(value, name)) for name in kept}
+    if isinstance(value, np.ndarray | np.generic):
+        return _plain(value.tolist())
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value
