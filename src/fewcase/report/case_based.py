@@ -1,0 +1,60 @@
+"""Text and figures for case-based learning."""
+
+from matplotlib.axes import Axes
+
+from fewcase.models.explanation import Explanation
+from fewcase.models.score_distribution import ScoreDistribution
+from fewcase.report.figures import COLOURS, GREY, axes_or_new, finish
+
+
+def explanation_text(result: Explanation) -> str:
+    return "\n".join(
+        [
+            f"Case-based learning on {len(result.tied)} cases",
+            f"  Relevant (the hypotheses' models disagree)  {result.relevant.sum()}",
+            f"  Tied (the baseline answers)                 {result.tied.sum()}",
+            f"  Answered differently from the baseline      {result.changed.sum()}",
+            "",
+            result.to_frame().to_string(max_rows=10, float_format="{:.3f}".format),
+        ]
+    )
+
+
+def plot_explanation(result: Explanation, ax: Axes | None) -> Axes:
+    ax = axes_or_new(ax)
+    for name, chosen, colour in (
+        ("models agree", ~result.relevant, COLOURS[0]),
+        ("relevant", result.relevant, COLOURS[1]),
+    ):
+        x, y = result.compared[chosen].T
+        ax.scatter(x, y, s=22, color=colour, alpha=0.6, label=name)
+    ax.axline((result.compared.min(),) * 2, slope=1, color=GREY, linewidth=1, label="tie")
+    ax.legend(frameon=False)
+    names = [f"if {name}" for name in result.classes]
+    first, second = names if len(names) == 2 else ("of the winner", "of the runner-up")
+    return finish(
+        ax, "The smaller statistic wins", f"Error statistic {first}", f"Error statistic {second}"
+    )
+
+
+def distribution_text(result: ScoreDistribution) -> str:
+    first, second = result.classes
+    forward, backward = result.divergence
+    return "\n".join(
+        [
+            f"Scores of {len(result.scores)} cases; a positive score predicts {second}",
+            f"  Kullback-Leibler distance of {first} from {second}: {forward:.3f} nats",
+            f"  Kullback-Leibler distance of {second} from {first}: {backward:.3f} nats",
+        ]
+    )
+
+
+def plot_distribution(result: ScoreDistribution, ax: Axes | None) -> Axes:
+    ax = axes_or_new(ax)
+    grid, densities = result.densities()
+    for name, density, colour in zip(result.classes, densities, COLOURS, strict=False):
+        ax.fill_between(grid, density, color=colour, alpha=0.4, label=f"class {name}")
+    ax.axvline(0, color=GREY, linewidth=1)
+    for text in ax.legend(frameon=False).get_texts():
+        text.set_parse_math(False)
+    return finish(ax, "Scores by class", "SVM score", "Density")
