@@ -1,0 +1,143 @@
+"""The proxy learning curve of Salazar, Vergara and Vidal (2023).
+
+It is the mean square error of a Gaussian class's estimated log density at a new case of that
+class, and depends only on the cases per class, N, and the number of features, M.
+"""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fewcase.arrays import Floats
+from fewcase.errors import InputError, listed
+from fewcase.theory.gamma_sums import digamma_sum, trigamma_sum
+
+Formula = Literal["exact", "published"]
+
+STEEP_DROP = 12.0
+"""The drop, in decibels, that the paper takes for the end of the steep descent."""
+
+_LARGEST_SIZE = 10**15
+
+
+@dataclass(frozen=True)
+class ProxySize:
+    """The cases at which the proxy has fallen by `drop` decibels."""
+
+    per_subclass: int
+    per_class: int
+    total: int
+    drop: float
+    formula: Formula
+
+
+def first_size(n_features: int) -> int:
+    """The fewest cases per class for which the proxy is finite."""
+    return n_features + 5
+
+
+def proxy_bias(n: ArrayLike, n_features: ArrayLike) -> Floats:
+    """How far the estimated log density lies below the true one on average (eq. 16)."""
+    N, M = _checked(n, n_features)
+    log_determinant = sum(digamma_sum(*run, (N - 1) / 2) for run in _half_integer_runs(N, M))
+    return np.asarray((log_determinant + M * _inflation(N, M)) / 2)[()]
+
+
+def proxy_variance(n: ArrayLike, n_features: ArrayLike, formula: Formula = "exact") -> Floats:
+    """The variance of the log density's error. "published" is eq. 27 as printed."""
+    if formula not in get_args(Formula):
+        raise InputError(f"There is no formula {formula!r}. Choose {listed(get_args(Formula))}.")
+    N, M = _checked(n, n_features)
+    c, k = 1 + 1 / N, (N - 1) / (N - M - 2)
+    # The terms of order one cancel; they have been cancelled by hand.
+    if formula == "exact":
+        distance = (
+            k / N
+            + _inflation(N, M) ** 2 / 2
+            + (c * k) ** 2 * (M + 2) / (2 * (N - M - 4))
+            - c * k / (N - M - 2)
+        )
+    else:
+        distance = (
+            ((M + 1) / (N - M - 2)) ** 2 / 2
+            + k**2 / (2 * N)
+            + k**2 * (c + 2 * c**2) / (4 * (N - M - 4))
+        )
+    log_determinant = sum(trigamma_sum(*run) for run in _half_integer_runs(N, M))
+    return np.asarray(M * distance + log_determinant / 4)[()]
+
+
+def proxy_mse(n: ArrayLike, n_features: ArrayLike, formula: Formula = "exact") -> Floats:
+    """The proxy curve (eq. 30): `proxy_variance` plus the square of `proxy_bias`.
+
+    `n` is the cases per class, above `n_features + 4`; the two broadcast. "exact" agrees with
+    simulation, and "published" keeps the slips in the paper's variance.
+    """
+    return proxy_variance(n, n_features, formula) + proxy_bias(n, n_features) ** 2
+
+
+def proxy_bound(counts: ArrayLike, n_features: int, formula: Formula = "exact") -> Floats:
+    """The proxy for unequal classes or subclasses, along the last axis: the smallest's (eq. 33)."""
+    return proxy_mse(np.min(counts, axis=-1), n_features, formula)
+
+
+def proxy_drop(n: ArrayLike, n_features: int, formula: Formula = "exact") -> Floats:
+    """The fall from N = M + 5 in the paper's decibels: 10 log10 of the ratio of *root* MSEs."""
+    mse = proxy_mse(n, n_features, formula)
+    return 5 * np.log10(proxy_mse(first_size(n_features), n_features, formula) / mse)
+
+
+def proxy_reduction(n: ArrayLike, n_features: int, formula: Formula = "exact") -> Floats:
+    """The share of the root MSE at N = M + 5 that is gone at `n`."""
+    return 1 - np.power(10.0, -proxy_drop(n, n_features, formula) / 10)
+
+
+def proxy_size(
+    n_features: int,
+    drop: float = STEEP_DROP,
+    formula: Formula = "exact",
+    *,
+    n_classes: int = 2,
+    n_components: int = 1,
+) -> ProxySize:
+    """The fewest cases that pass `drop` decibels, with `n_components` subclasses in each class."""
+    if n_classes < 2 or n_components < 1:
+        raise InputError("There must be 2 or more classes, each of 1 or more components.")
+    most = float(proxy_drop(_LARGEST_SIZE, n_features, formula))
+    if not 0 <= drop <= most:
+        raise InputError(f"The drop must be from 0 to {int(most)} decibels; got {drop}.")
+    low, high = first_size(n_features) - 1, _LARGEST_SIZE
+    while high - low > 1:
+        sizes = np.unique(np.geomspace(low + 1, high, 64).round().astype(np.int64))
+        first = int(np.searchsorted(proxy_drop(sizes, n_features, formula), drop - 1e-12))
+        low, high = int(sizes[first - 1]) if first else low, int(sizes[first])
+    return ProxySize(high, high * n_components, high * n_components * n_classes, drop, formula)
+
+
+def _checked(n: ArrayLike, n_features: ArrayLike) -> tuple[Floats, Floats]:
+    N, M = np.broadcast_arrays(np.asarray(n, dtype=float), np.asarray(n_features, dtype=float))
+    whole = np.isfinite(M) & (M >= 1) & (np.floor(M) == M)
+    if not whole.all():
+        raise InputError(f"The number of features must be 1, 2, 3, ...; got {M[~whole][0]:g}.")
+    invalid = ~(np.isfinite(N) & (N > M + 4))
+    if invalid.any():
+        raise InputError(
+            f"With {M[invalid][0]:.0f} features the proxy needs {M[invalid][0] + 5:.0f} or more "
+            f"cases per class (N > M + 4); got {N[invalid][0]:g}."
+        )
+    return N, M
+
+
+def _inflation(N: Floats, M: Floats) -> Floats:
+    """How much estimation lengthens a new case's squared Mahalanobis distance, as a share."""
+    return np.asarray((M + 2 - 1 / N) / (N - M - 2))
+
+
+def _half_integer_runs(N: Floats, M: Floats) -> list[tuple[Floats, Floats]]:
+    """(N - m)/2 for m = 1 to M, as two runs in steps of one: (start, count)."""
+    return [
+        (np.asarray((N - M) / 2), np.asarray(np.ceil(M / 2))),
+        (np.asarray((N - M + 1) / 2), np.asarray(np.floor(M / 2))),
+    ]
