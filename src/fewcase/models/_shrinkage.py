@@ -1,0 +1,44 @@
+"""Shrinking a covariance estimate towards a sphere, from the traces of its scatter matrix."""
+
+from numbers import Real
+from typing import Literal
+
+import numpy as np
+
+from fewcase.arrays import Floats
+from fewcase.errors import InputError
+
+Shrinkage = float | Literal["auto"]
+
+FLOOR = 1e-9
+"""The least variance in standardised units. It keeps a singular estimate usable."""
+
+
+def check_shrinkage(shrinkage: object) -> None:
+    if shrinkage != "auto" and not (isinstance(shrinkage, Real) and 0 <= float(shrinkage) <= 1):
+        raise InputError(f'shrinkage must be "auto" or from 0 to 1; got {shrinkage!r}.')
+
+
+def sphere_weight(
+    shrinkage: Shrinkage, trace: Floats, square_trace: Floats, dof: float, n_features: int
+) -> Floats:
+    """The sphere's weight, given tr W and tr W² of a scatter with `dof` degrees of freedom.
+
+    "auto" is the oracle approximating shrinkage of Chen, Wiesel, Eldar and Hero (2010).
+    """
+    if dof <= 0:
+        return np.ones_like(trace)
+    if shrinkage != "auto":
+        return np.full_like(trace, shrinkage)
+    noise = (1 - 2 / n_features) * square_trace + trace**2
+    spread = (dof + 1 - 2 / n_features) * (square_trace - trace**2 / n_features)
+    return np.divide(noise, spread, out=np.ones_like(trace), where=spread > noise + FLOOR)
+
+
+def new_case_distance(fitted: Floats, weight: Floats, dof: float) -> Floats:
+    """tr S⁻¹Σ, a new case's mean squared distance, from that of the training cases, tr S⁻¹Ŝ.
+
+    Training cases look closer because S was fitted to them; this undoes their mean leverage.
+    """
+    leverage = (1 - weight) * fitted / max(dof, 1)
+    return np.asarray(fitted / np.maximum(1 - leverage, FLOOR))
