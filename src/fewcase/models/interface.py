@@ -21,6 +21,11 @@ class Fold:
     train: Ints
     test: Ints
 
+    @property
+    def rows(self) -> Ints:
+        """The training rows, then the held-out ones."""
+        return np.concatenate([self.train, self.test])
+
 
 @dataclass(frozen=True)
 class Decision:
@@ -63,6 +68,28 @@ class Model(Protocol):
         work, such as one Gram matrix, but a fold's decisions must be those of fitting on its
         training rows alone, whichever other folds and held-out cases there are.
         """
+
+
+@dataclass(frozen=True)
+class Step:
+    """Base of a step that changes the features inside each fold and hands them to a model."""
+
+    model: Model
+
+    @property
+    def batched(self) -> bool:
+        return self.model.batched
+
+    @property
+    def probabilistic(self) -> bool:
+        return self.model.probabilistic
+
+
+def prepare_alone(model: Model, X: Floats, fold: Fold, subjects: Ints | None) -> PreparedFold:
+    """Prepare one fold from features of its own: `X` has one row for each of `fold.rows`."""
+    n_train = len(fold.train)
+    own = Fold(np.arange(n_train), np.arange(n_train, len(X)))
+    return next(model.prepare(X, [own], None if subjects is None else subjects[fold.rows]))
 
 
 def indicators(labels: Ints, n_classes: int) -> Bools:

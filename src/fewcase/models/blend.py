@@ -1,0 +1,175 @@
+"""The default model: a blend of kernel ridge classifiers, weighted inside the training fold."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.linalg import helmert
+from sklearn.utils import gen_batches
+
+from fewcase.arrays import Floats, Ints
+from fewcase.models.calibration import calibrated_slope, softmax
+from fewcase.models.estimator import TwoStepClassifier
+from fewcase.models.interface import Decision, Fold, indicators
+from fewcase.models.kernels import blend_kernels, table_order
+from fewcase.models.priors import checked_priors, with_priors
+from fewcase.models.ridge import Members, fit_members, with_intercept
+
+_SHARPNESS = 1.5
+_NEW_CASES_AT_ONCE = 2048
+
+
+class BlendClassifier(TwoStepClassifier):
+    """A classifier for few cases, with nothing to tune (`--model auto`).
+
+    Eight kernel ridge regressions on class membership (four kernels at two penalties) are averaged
+    with weights proportional to E ** (-1.5 * sqrt(n)), where E is a member's squared error when
+    each of the n training subjects is left out in turn. The same left-out scores set the threshold
+    and calibrate the probabilities, both for equally common classes.
+
+    Parameters
+    ----------
+    priors : array of shape (n_classes,), optional
+        How common each class is, in the order of `classes_`. Equal by default.
+    """
+
+    def __init__(self, priors: ArrayLike | None = None) -> None:
+        self.priors = priors
+
+    def prepare(
+        self, X: Floats, folds: Sequence[Fold], subjects: Ints | None
+    ) -> Iterator["BlendFold"]:
+        shared = len(folds) > 1 and _n_reference(*X.shape) == len(X)
+        order = table_order(X) if shared else None
+        for fold in folds:
+            shuffle, n_reference = _reference_first(len(fold.train), X.shape[1])
+            train = fold.train[shuffle]
+            kernels = blend_kernels(X, np.concatenate([train, fold.test]), n_reference, order)
+            training = Training.of(kernels[:, : len(train)], subjects, train)
+            to_test = with_intercept(kernels[:, len(train) :]) @ training.members.solution()
+            yield BlendFold(training, shuffle, to_test, self.priors)
+
+    def _learn(self, X: Floats, labels: Ints, subjects: Ints | None) -> None:
+        n_classes = len(self.classes_)
+        checked_priors(self.priors, n_classes)
+        train, n_reference = _reference_first(*X.shape)
+        training = Training.of(blend_kernels(X, train, n_reference), subjects, train)
+        self.reference_ = X[train[:n_reference]]
+        self.blend_ = training.blend(labels[None, train], n_classes, calibrated=True)
+        self.coefficients_ = self.blend_.through(training.members.solution())
+
+    def _decide_new(self, X: Floats) -> Decision:
+        n_reference = len(self.reference_)
+        outputs = []
+        for batch in gen_batches(len(X), _NEW_CASES_AT_ONCE):
+            cases = np.vstack([self.reference_, X[batch]])
+            kernels = blend_kernels(cases, np.arange(len(cases)), n_reference)
+            outputs.append(with_intercept(kernels[:, n_reference:]) @ self.coefficients_)
+        return self.blend_.decision(np.concatenate(outputs, axis=1), self.priors)
+
+
+@dataclass(frozen=True)
+class Blend:
+    """What is learned from a batch of labellings. The last axis of each array is the labelling."""
+
+    targets: Floats
+    """Labels as corners of a simplex: (n_train, n_classes - 1, n_labellings)."""
+    weights: Floats
+    """(n_members, n_labellings)."""
+    centre: Floats
+    """Where no class is preferred: (n_classes - 1, n_labellings)."""
+    slopes: Floats | None
+
+    def through(self, maps: Floats) -> Floats:
+        """Apply each member's linear map, shape (n_members, n_outputs, n_train), to the targets."""
+        n = len(self.targets)
+        return (maps.reshape(-1, n) @ self.targets.reshape(n, -1)).reshape(*maps.shape[:2], -1)
+
+    def scores(self, outputs: Floats) -> Floats:
+        """Blend what `through` gives into shape (n_labellings, n_cases, n_classes)."""
+        outputs = outputs.reshape(*outputs.shape[:2], *self.centre.shape)
+        blended = np.einsum("ml,mndl->ndl", self.weights, outputs) - self.centre
+        return np.tensordot(blended, _corners(len(self.centre) + 1), (1, 1)).swapaxes(0, 1)
+
+    def decision(self, outputs: Floats, priors: ArrayLike | None) -> Decision:
+        scores = self.scores(outputs)
+        if self.slopes is None:
+            return Decision(scores.argmax(axis=2))
+        probabilities = softmax(self.slopes[:, None, None] * scores)
+        if priors is not None:
+            scores = probabilities = with_priors(
+                probabilities, checked_priors(priors, scores.shape[2])
+            )
+        return Decision(scores.argmax(axis=2), probabilities)
+
+
+@dataclass(frozen=True)
+class Training:
+    """The training cases of one fold, factorised without their labels."""
+
+    members: Members
+    n_subjects: int
+
+    @classmethod
+    def of(cls, kernels: Floats, subjects: Ints | None, rows: Ints) -> "Training":
+        own = None if subjects is None else subjects[rows]
+        return cls(fit_members(kernels, own), len(rows if own is None else np.unique(own)))
+
+    def blend(self, labels: Ints, n_classes: int, *, calibrated: bool) -> Blend:
+        n_labellings, n_train = labels.shape
+        membership = indicators(labels, n_classes).astype(np.float64)
+        targets = np.tensordot(_corners(n_classes), membership, (0, 1)).transpose(2, 0, 1).copy()
+        residuals = self.members.left_out_residuals(targets.reshape(n_train, -1))
+        residuals = residuals.reshape(-1, *targets.shape)
+        errors = np.einsum("mndl,mndl->ml", residuals, residuals)
+        weights = softmax(-_SHARPNESS * np.sqrt(self.n_subjects) * np.log(errors), axis=0)
+        left_out = targets - np.einsum("ml,mndl->ndl", weights, residuals)
+        shares = np.einsum("lkn,lk->nl", membership, 1 / (n_classes * membership.sum(axis=2)))
+        centre = np.einsum("ndl,nl->dl", left_out, shares)
+        if not calibrated:
+            return Blend(targets, weights, centre, None)
+        slopes = [
+            calibrated_slope(
+                (left_out[..., i] - centre[:, i]) @ _corners(n_classes).T,
+                labels[i],
+                self.n_subjects / n_train,
+            )
+            for i in range(n_labellings)
+        ]
+        return Blend(targets, weights, centre, np.array(slopes))
+
+
+@dataclass(frozen=True)
+class BlendFold:
+    training: Training
+    shuffle: Ints
+    to_test: Floats
+    """Each member's map from training targets to held-out outputs."""
+    priors: ArrayLike | None
+
+    def decide(self, labels: Ints, n_classes: int, *, scored: bool) -> Decision:
+        calibrated = scored or self.priors is not None
+        blend = self.training.blend(labels[:, self.shuffle], n_classes, calibrated=calibrated)
+        return blend.decision(blend.through(self.to_test), self.priors)
+
+
+@cache
+def _corners(n_classes: int) -> Floats:
+    """Centred class indicators in n_classes - 1 dimensions, which halves the work for two."""
+    return np.asarray(helmert(n_classes).T)
+
+
+def _n_reference(n_train: int, n_features: int) -> int:
+    """How many training cases the kernels refer to: all, unless fewer will do at far less cost."""
+    enough = min(max(2 * n_features, 300), 1500)
+    return n_train if n_train <= 2 * enough else enough
+
+
+def _reference_first(n_train: int, n_features: int) -> tuple[Ints, int]:
+    """An order of the training cases that starts with the reference cases, and their number."""
+    n_reference = _n_reference(n_train, n_features)
+    if n_reference == n_train:
+        return np.arange(n_train), n_train
+    return np.random.default_rng(0).permutation(n_train), n_reference

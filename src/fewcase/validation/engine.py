@@ -1,0 +1,121 @@
+"""Running a two-step model over folds, for one labelling or many."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from typing import TypeVar
+
+import numpy as np
+from joblib import effective_n_jobs
+
+from fewcase.arrays import Bools, Floats, Ints
+from fewcase.models.binding import Bound
+from fewcase.models.interface import Decision, Fold, PreparedFold, indicators
+from fewcase.parallel import in_parallel, one_thread
+from fewcase.progress import track
+
+R = TypeVar("R")
+_LABELS_AT_ONCE = 2**20
+_TASKS_PER_JOB = 4
+
+
+@dataclass(frozen=True)
+class Engine:
+    """A model with its cases, ready to be run on any folds."""
+
+    bound: Bound
+    n_classes: int
+    subjects: Ints | None
+    jobs: int | None = None
+
+    def decisions(self, folds: Sequence[Fold], labels: Ints, activity: str) -> list[Decision]:
+        """Each fold's scored decision under one labelling."""
+        visit = partial(_scored_decision, labels, self.n_classes)
+        return list(self.visit_folds(visit, folds, activity))
+
+    def balanced_accuracies(
+        self, folds: Sequence[Fold], labellings: Ints, activity: str | None
+    ) -> Floats:
+        """For each labelling, the mean recall with counts pooled over the folds."""
+        visit = partial(_hits_and_trials, labellings, self.n_classes)
+        hits, trials = np.asarray(sum(self.visit_folds(visit, folds, activity)))
+        return np.asarray((hits / np.maximum(trials, 1)).sum(axis=1) / (trials > 0).sum(axis=1))
+
+    def visit_folds(
+        self, visit: Callable[[PreparedFold, Fold], R], folds: Sequence[Fold], activity: str | None
+    ) -> Iterator[R]:
+        """Yield `visit(prepared, fold)` for each fold in order. `activity` names a progress bar."""
+        workers = effective_n_jobs(self.jobs)
+        if workers == 1:
+            results = self._visit(visit, folds)
+        else:
+            size = -(-len(folds) // (_TASKS_PER_JOB * workers))
+            tasks = (folds[start : start + size] for start in range(0, len(folds), size))
+            run = partial(self._visit_all, visit)
+            threads = self.bound.model.batched
+            results = chain.from_iterable(in_parallel(run, tasks, self.jobs, threads=threads))
+        with one_thread():
+            yield from track(results, activity, len(folds)) if activity else results
+
+    def _visit(
+        self, visit: Callable[[PreparedFold, Fold], R], folds: Sequence[Fold]
+    ) -> Iterator[R]:
+        return map(visit, self.bound.model.prepare(self.bound.X, folds, self.subjects), folds)
+
+    def _visit_all(
+        self, visit: Callable[[PreparedFold, Fold], R], folds: Sequence[Fold]
+    ) -> list[R]:
+        return list(self._visit(visit, folds))
+
+
+def decide(
+    prepared: PreparedFold, fold: Fold, labellings: Ints, n_classes: int, *, scored: bool
+) -> Decision:
+    """The fold's decision for any labellings of all the cases.
+
+    A class with no training case is never predicted and scores 0. One that is alone scores 1.
+    """
+    labels = np.take(labellings, fold.train, axis=1)
+    present = indicators(labels, n_classes).any(axis=2)
+    if present.all():
+        return prepared.decide(labels, n_classes, scored=scored)
+    predicted = np.empty((len(labels), len(fold.test)), dtype=np.intp)
+    scores = np.zeros((*predicted.shape, n_classes)) if scored else None
+    patterns, pattern_of = np.unique(present, axis=0, return_inverse=True)
+    for number, pattern in enumerate(patterns):
+        rows, classes = np.flatnonzero(pattern_of.ravel() == number), np.flatnonzero(pattern)
+        part = _decide_among(prepared, labels[rows], pattern, len(fold.test), scored)
+        predicted[rows] = classes[part.predicted]
+        if scores is not None:
+            scores[np.ix_(rows, np.arange(len(fold.test)), classes)] = part.scores
+    return Decision(predicted, scores)
+
+
+def _decide_among(
+    prepared: PreparedFold, labels: Ints, present: Bools, n_test: int, scored: bool
+) -> Decision:
+    if present.sum() == 1:
+        shape = (len(labels), n_test)
+        return Decision(np.zeros(shape, dtype=np.intp), np.ones((*shape, 1)))
+    renumbered = (np.cumsum(present) - 1).astype(labels.dtype)[labels]
+    return prepared.decide(renumbered, int(present.sum()), scored=scored)
+
+
+def _scored_decision(labels: Ints, n_classes: int, prepared: PreparedFold, fold: Fold) -> Decision:
+    return decide(prepared, fold, labels[None].astype(np.int8), n_classes, scored=True)
+
+
+def _hits_and_trials(labellings: Ints, n_classes: int, prepared: PreparedFold, fold: Fold) -> Ints:
+    """Right answers and held-out cases, shape (2, n_labellings, n_classes)."""
+    counts = []
+    size = max(1, _LABELS_AT_ONCE // (labellings.shape[1] * (n_classes - 1)))
+    for start in range(0, len(labellings), size):
+        batch = labellings[start : start + size]
+        truth = batch[:, fold.test]
+        right = decide(prepared, fold, batch, n_classes, scored=False).predicted == truth
+        cells = (truth + n_classes * np.arange(len(batch))[:, None]).ravel()
+        tally = np.bincount(2 * cells + right.ravel(), minlength=2 * len(batch) * n_classes)
+        misses, hits = tally.reshape(len(batch), n_classes, 2).transpose(2, 0, 1)
+        counts.append([hits, hits + misses])
+    return np.concatenate(counts, axis=1)

@@ -1,0 +1,248 @@
+"""`evaluate`: how well a model will do on new cases, and whether that could be chance."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from time import perf_counter
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from joblib import effective_n_jobs
+from numpy.typing import ArrayLike
+
+from fewcase.arrays import Floats, Seed
+from fewcase.errors import InputError
+from fewcase.models.binding import bind
+from fewcase.models.encoding import Features
+from fewcase.models.interface import Decision, Fold
+from fewcase.result import NOT_IN_JSON, Estimate, Result
+from fewcase.validation.auc import pooled_auc
+from fewcase.validation.design import Design, make_design
+from fewcase.validation.engine import Engine
+from fewcase.validation.folds import Folds, draw_folds, pair_folds
+from fewcase.validation.intervals import accuracy_interval, auc_interval, effective_size
+from fewcase.validation.metrics import ClassFigures, Prevalence, class_figures, class_shares
+from fewcase.validation.permutation import (
+    PermutationTest,
+    Trial,
+    check_permutations,
+    draw_trial,
+    permutation_test,
+)
+from fewcase.validation.predictions import Predictions
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+_LONG_SECONDS = 10
+_log = logging.getLogger("fewcase")
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation(Result):
+    """Intervals are 95% intervals for the model fitted on all the cases."""
+
+    model: str
+    folds: str
+    counted: str
+    """What the intervals count as one observation: case, subject, block or hold-out group."""
+    balanced_accuracy: Estimate
+    auc: Estimate
+    p_value: float | None
+    positive: str | None
+    """The positive class, if there are two. So too for the sensitivity and specificity."""
+    sensitivity: Estimate | None
+    specificity: Estimate | None
+    accuracy: float
+    classes: Mapping[str, ClassFigures]
+    prevalence_given: bool
+    """If not, predictive values assume the sample's own."""
+    confusion_matrix: Floats
+    """Rows are true classes and columns predicted ones, in the order of `classes`."""
+    permutation: PermutationTest | None
+    flags: Mapping[str, float]
+    """How often the model raised each of its flags, such as a tie."""
+    predictions: Predictions = field(metadata=NOT_IN_JSON)
+
+    def __str__(self) -> str:
+        from fewcase.report.evaluation import describe
+
+        return describe(self)
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the ROC curves."""
+        from fewcase.report.evaluation_figures import roc
+
+        return roc(self, ax)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The figures that have an interval, one per row."""
+        from fewcase.report.evaluation import estimates_frame
+
+        return estimates_frame(self)
+
+
+def evaluate(
+    X: Any,
+    y: ArrayLike,
+    model: Any = "auto",
+    groups: ArrayLike | None = None,
+    cv: Any = None,
+    permutations: int = 999,
+    rng: Seed = 0,
+    *,
+    hold_out: ArrayLike | None = None,
+    blocks: ArrayLike | None = None,
+    positive: object = None,
+    prevalence: Prevalence = None,
+    jobs: int | None = None,
+) -> Evaluation:
+    """Cross-validate a classifier, with intervals and a permutation test.
+
+    Parameters
+    ----------
+    X : array or frame of shape (n_cases, n_features)
+        Text columns and missing values are encoded and imputed inside each fold.
+    y : array of shape (n_cases,)
+    model : str or classifier
+        A built-in model's name, or any scikit-learn classifier or pipeline.
+    groups : array of shape (n_cases,), optional
+        Each row's subject, for repeated measures.
+    cv : None, int, "loo" or a scikit-learn splitter
+        By default, repeated stratified folds of whole subjects.
+    permutations : int
+        0 skips the test.
+    rng : int or numpy.random.Generator
+    hold_out, blocks : arrays of shape (n_cases,), optional
+        What folds keep whole, and what is permuted and counted as one. Both default to `groups`.
+    positive : label, optional
+        Of two classes; by default the last in sorted order.
+    prevalence : float or mapping, optional
+        For the predictive values: the positive class's share, or each class's.
+    jobs : int, optional
+        How many cores to use, -1 for all. The result does not depend on it.
+    """
+    design = make_design(y, groups, hold_out, blocks, positive)
+    generator = np.random.default_rng(rng)
+    engine = start_engine(model, X, design, generator, jobs)
+    return run_evaluation(engine, design, cv, permutations, generator, prevalence)
+
+
+def start_engine(
+    model: Any, X: Any, design: Design, rng: np.random.Generator, jobs: int | None
+) -> Engine:
+    """Bind a user's model to the cases of a design."""
+    shape = X.values.shape if isinstance(X, Features) else np.shape(X)
+    if shape[:1] != design.labels.shape:
+        raise InputError(f"There are {len(design.labels)} labels, but X has shape {shape}.")
+    if jobs == 0:
+        raise InputError("The number of jobs cannot be 0. Give 1 or more, or -1 for all cores.")
+    bound = bind(model, X, design.labels, design.classes, int(rng.integers(2**31)))
+    return Engine(bound, design.n_classes, design.subjects, jobs)
+
+
+def run_evaluation(
+    engine: Engine,
+    design: Design,
+    cv: Any,
+    permutations: int,
+    rng: np.random.Generator,
+    prevalence: Prevalence = None,
+) -> Evaluation:
+    """`evaluate`, for a model that is already bound. The folds depend on `rng`, not the model."""
+    check_permutations(permutations)
+    shares = class_shares(prevalence, design.names)
+    fold_rng, pair_rng, trial_rng = rng.spawn(3)
+    folds = draw_folds(design, cv, fold_rng)
+    trial = None
+    if permutations:
+        trial = draw_trial(design, cv, permutations, trial_rng, batched=engine.bound.model.batched)
+    if not engine.bound.model.batched:
+        _announce_time(engine, design, folds.folds, trial)
+
+    decisions = engine.decisions(folds.folds, design.labels, "Cross-validating")
+    auc = pooled_auc(design, folds.folds, decisions)
+    if auc is None and design.hold_out.count > 2:
+        pairs = pair_folds(design, pair_rng)
+        auc = pooled_auc(design, pairs, engine.decisions(pairs, design.labels, "Ranking pairs"))
+    test = None if trial is None else permutation_test(engine, trial)
+    return _summarise(engine, design, folds, decisions, auc, test, shares)
+
+
+def _announce_time(
+    engine: Engine, design: Design, folds: Sequence[Fold], trial: Trial | None
+) -> None:
+    fits = len(folds) + (len(trial.folds) * len(trial.labellings) if trial else 0)
+    serial = Engine(engine.bound, engine.n_classes, engine.subjects, jobs=1)
+    start = perf_counter()
+    serial.balanced_accuracies(folds[:1], design.labels[None], None)
+    seconds = (perf_counter() - start) * fits / effective_n_jobs(engine.jobs)
+    if seconds > _LONG_SECONDS:
+        _log.warning(
+            "%s needs up to %s fits: about %s. It stops sooner if the score is clearly chance; "
+            "fewer permutations or more jobs also shorten it.",
+            engine.bound.name,
+            f"{fits:,}",
+            f"{seconds:.0f} seconds" if seconds < 120 else f"{seconds / 60:,.0f} minutes",
+        )
+
+
+def _summarise(
+    engine: Engine,
+    design: Design,
+    folds: Folds,
+    decisions: Sequence[Decision],
+    auc: float | None,
+    test: PermutationTest | None,
+    shares: Floats | None,
+) -> Evaluation:
+    model = engine.bound.model
+    predictions = Predictions.gather(design.labels, folds.folds, decisions, model.probabilistic)
+    confusion = predictions.confusion()
+    rows = confusion.sum(axis=1)
+    if not rows.all():
+        raise InputError(
+            f"These folds never hold out a case of class {design.names[rows.argmin()]!r}. "
+            "Use stratified folds, or leave cv out."
+        )
+    weights = design.counted.rows_per_class(design.labels, design.n_classes, predictions.tested)
+    weights /= rows
+    sizes = np.array([effective_size(column) for column in weights.T])
+    chance = 1 / design.n_classes
+    trained_on = float(np.mean([len(fold.train) for fold in folds.folds])) / len(design.labels)
+    values = np.minimum(confusion.diagonal() / rows, 1.0)
+    recalls = [
+        accuracy_interval(float(value), size, chance, trained_on)
+        for value, size in zip(values, sizes, strict=True)
+    ]
+    figures = class_figures(confusion, recalls, rows / rows.sum() if shares is None else shares)
+    two = design.n_classes == 2
+    return Evaluation(
+        model=engine.bound.name,
+        folds=folds.description,
+        counted=design.counted.noun,
+        balanced_accuracy=accuracy_interval(
+            float(values.mean()), effective_size(weights.sum(axis=1)), chance, trained_on
+        ),
+        auc=Estimate(np.nan, 0.0, 1.0) if auc is None else auc_interval(auc, sizes, trained_on),
+        p_value=test.p_value if test else None,
+        positive=design.names[1] if two else None,
+        sensitivity=recalls[1] if two else None,
+        specificity=recalls[0] if two else None,
+        accuracy=float(confusion.trace() / rows.sum()),
+        classes=dict(zip(design.names, figures, strict=True)),
+        prevalence_given=shares is not None,
+        confusion_matrix=confusion,
+        permutation=test,
+        flags=_flag_rates(decisions),
+        predictions=predictions,
+    )
+
+
+def _flag_rates(decisions: Sequence[Decision]) -> dict[str, float]:
+    names = sorted({name for decision in decisions for name in decision.flags})
+    return {
+        name: float(np.concatenate([d.flags[name][0] for d in decisions if name in d.flags]).mean())
+        for name in names
+    }

@@ -1,0 +1,54 @@
+"""95% intervals for how the model fitted on all the cases will do on new ones."""
+
+from math import sqrt
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from fewcase.arrays import Floats
+from fewcase.result import Estimate
+
+Z = float(ndtri(0.975))
+DISCOUNT = 0.7
+"""Cross-validated errors share training cases, so each case counts as this much of a trial."""
+
+
+def effective_size(shares: Floats) -> float:
+    """How many equal, independent trials match a mean with these weights (Kish's formula)."""
+    return float(shares.sum() ** 2 / (shares**2).sum())
+
+
+def wilson(value: float, trials: float) -> Estimate:
+    """The score interval for a proportion."""
+    pull = Z**2 / trials
+    centre = (value + pull / 2) / (1 + pull)
+    half = sqrt(pull * max(value * (1 - value), 0) + pull**2 / 4) / (1 + pull)
+    return Estimate(value, min(max(centre - half, 0.0), value), max(min(centre + half, 1.0), value))
+
+
+def accuracy_interval(value: float, size: float, chance: float, trained_on: float) -> Estimate:
+    """For a cross-validated proportion of `size` cases, from folds that use `trained_on` of them."""
+    return _allow_for_learning(wilson(value, DISCOUNT * size), chance, trained_on)
+
+
+def auc_interval(value: float, sizes: Floats, trained_on: float) -> Estimate:
+    """Newcombe's score interval on Hanley and McNeil's variance, for classes of these sizes."""
+    n_classes = len(sizes)
+    sizes = DISCOUNT * sizes
+    candidates = np.linspace(0, 1, 2001)
+    overlap = (1 - candidates) / (2 - candidates) + candidates / (1 + candidates)
+    per_case = (1 / sizes).sum() * 2 / n_classes**2
+    per_pair = (1 / np.outer(sizes, sizes))[np.triu_indices(n_classes, 1)].mean()
+    variance = candidates * (1 - candidates) * (overlap * per_case + (1 - overlap) * per_pair)
+    inside = np.append(candidates[(candidates - value) ** 2 <= Z**2 * variance], value)
+    interval = Estimate(value, float(inside.min()), float(inside.max()))
+    return _allow_for_learning(interval, 0.5, trained_on)
+
+
+def _allow_for_learning(interval: Estimate, chance: float, trained_on: float) -> Estimate:
+    """Raise the upper end, since the final model learns from more cases than a fold does."""
+    floor = ndtri(chance)
+    if interval.high <= chance:
+        return interval
+    high = ndtr(floor + (ndtri(interval.high) - floor) / trained_on**0.25)
+    return Estimate(interval.value, interval.low, max(float(high), interval.high))

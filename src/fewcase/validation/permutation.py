@@ -1,0 +1,95 @@
+"""The permutation test: could a score this high come from labels that mean nothing?"""
+
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from fewcase.arrays import Floats, Ints
+from fewcase.errors import InputError
+from fewcase.models.interface import Fold
+from fewcase.progress import track
+from fewcase.result import NOT_IN_JSON
+from fewcase.validation.design import Design
+from fewcase.validation.engine import Engine
+from fewcase.validation.folds import REPEATS, draw_folds
+from fewcase.validation.shuffling import Shuffling
+
+MOST_PERMUTATIONS = 100_000
+_ENOUGH_EXCEEDANCES = 20  # Besag and Clifford's h
+_SLOW_REPEATS = 2
+_ROUND = 20
+_TIE = 1e-9
+
+
+@dataclass(frozen=True)
+class PermutationTest:
+    p_value: float
+    permutations: int
+    """How many were run: fewer than asked for if the test stopped early."""
+    stopped_early: bool
+    scheme: str
+    statistic: float
+    """The true labels' balanced accuracy on the test's own folds."""
+    null: Floats = field(metadata=NOT_IN_JSON)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What a permutation test runs on."""
+
+    folds: list[Fold]
+    labellings: Ints
+    """The true labelling, then the permuted ones."""
+    scheme: str
+
+
+def check_permutations(permutations: int) -> None:
+    if not isinstance(permutations, Integral) or not 0 <= permutations <= MOST_PERMUTATIONS:
+        raise InputError(
+            f"The number of permutations must be from 0 to {MOST_PERMUTATIONS:,}, "
+            f"not {permutations}."
+        )
+
+
+def draw_trial(
+    design: Design, cv: Any, permutations: int, rng: np.random.Generator, *, batched: bool
+) -> Trial:
+    """Draw the labellings, and folds that suit the true one no better than any other."""
+    shuffling = Shuffling.of(design)
+    decoy = shuffling.draw(1, rng)[0]
+    folds = draw_folds(design, cv, rng, decoy, REPEATS if batched else _SLOW_REPEATS).folds
+    labellings = np.vstack([design.labels.astype(np.int8), shuffling.draw(permutations, rng)])
+    return Trial(folds, labellings, shuffling.description)
+
+
+def permutation_test(engine: Engine, trial: Trial) -> PermutationTest:
+    """A model that must be refitted for each labelling stops once the result is clearly chance."""
+    if engine.bound.model.batched:
+        scores = engine.balanced_accuracies(trial.folds, trial.labellings, "Permuting")
+        return _summarise(scores, trial, stopped_early=False)
+    scores = np.empty(0)
+    starts = range(0, len(trial.labellings), _ROUND)
+    for start in track(starts, "Permuting", len(starts)):
+        labellings = trial.labellings[start : start + _ROUND]
+        scores = np.append(scores, engine.balanced_accuracies(trial.folds, labellings, None))
+        exceeding = 1 + np.flatnonzero(scores[1:] >= scores[0] - _TIE)
+        if len(exceeding) >= _ENOUGH_EXCEEDANCES:
+            last = exceeding[_ENOUGH_EXCEEDANCES - 1]
+            return _summarise(scores[: last + 1], trial, stopped_early=True)
+    return _summarise(scores, trial, stopped_early=False)
+
+
+def p_values(observed: Floats, null: Floats) -> Floats:
+    """The share of labellings, the true one included, that reach each observed value."""
+    below = np.searchsorted(np.sort(null), observed - _TIE)
+    return np.asarray((1 + len(null) - below) / (1 + len(null)))
+
+
+def _summarise(scores: Floats, trial: Trial, *, stopped_early: bool) -> PermutationTest:
+    null = scores[1:]
+    p_value = _ENOUGH_EXCEEDANCES / len(null) if stopped_early else p_values(scores[0], null)
+    return PermutationTest(
+        float(p_value), len(null), stopped_early, trial.scheme, float(scores[0]), null
+    )
