@@ -5,9 +5,13 @@
 each class's mean, which would otherwise make small classes look far from every case.
 """
 
+from collections.abc import Iterator
+from typing import Any
+
 import numpy as np
 
 from fewcase.arrays import Bools, Floats
+from fewcase.models._gaussians import Gaussians, Regulariser
 from fewcase.models._shrinkage import FLOOR, Shrinkage, new_case_distance, sphere_weight
 from fewcase.models._span import Projected, Span
 
@@ -50,20 +54,28 @@ def pooled_scores(span: Span, test: Projected, members: Bools, shrinkage: Shrink
 
 
 def class_scores(span: Span, test: Projected, members: Bools, shrinkage: Shrinkage) -> Floats:
-    """A covariance for each class. Classes of equal size are stacked and factorised together."""
+    """A covariance for each class."""
+    scores = np.empty((*members.shape[:2], len(test.coordinates)))
+    for chosen, cases, pooled in stacked_classes(span, members):
+        fitted = Gaussians.of(cases, None, Regulariser(shrinkage, pooled, span.n_features))
+        scores[chosen] = fitted.log_density(test.coordinates, test.outside)
+    return scores
+
+
+def stacked_classes(span: Span, members: Bools) -> Iterator[tuple[Any, Floats, Floats]]:
+    """Stack the classes of equal size, to be factorised together.
+
+    Yields their places in `members`, their cases, and their labellings' pooled variances.
+    """
     counts = members.sum(axis=2)
     dof = members.shape[2] - members.shape[1]
     between = (np.square(_sums(members, span.train)).sum(axis=2) / counts).sum(axis=1)
     within = span.scatter.sum() - between
     pooled = within / (dof * span.n_features) if dof else np.ones(len(members))
-    scores = np.empty((*counts.shape, len(test.coordinates)))
     for count in np.unique(counts):
         chosen = np.nonzero(counts == count)
         rows = np.nonzero(members[chosen])[1].reshape(-1, count)
-        scores[chosen] = _log_density(
-            span.train[rows], test, pooled[chosen[0]], span.n_features, shrinkage
-        )
-    return scores
+        yield chosen, span.train[rows], pooled[chosen[0]]
 
 
 def diagonal_scores(train: Floats, test: Floats, members: Bools, shrinkage: Shrinkage) -> Floats:
@@ -88,42 +100,6 @@ def diagonal_scores(train: Floats, test: Floats, members: Bools, shrinkage: Shri
     if shrinkage == "auto":
         constant -= train.shape[1] / counts
     return np.asarray(_sums(weighted, test.T) - (_sums(precision, test.T**2) + constant) / 2)
-
-
-def _log_density(
-    cases: Floats, test: Projected, pooled: Floats, n_features: int, shrinkage: Shrinkage
-) -> Floats:
-    """For a stack of classes, shape (n_stacked, count, rank), at each held-out case."""
-    _, count, rank = cases.shape
-    dof, means = count - 1, cases.mean(axis=1, keepdims=True)
-    cases, offsets = cases - means, test.coordinates - means
-    wide = rank > count
-    scatter = cases @ cases.mT if wide else cases.mT @ cases
-    trace = np.einsum("sii->s", scatter)
-    square_trace = np.einsum("sij,sij->s", scatter, scatter)
-    weight = sphere_weight(shrinkage, trace, square_trace, dof, n_features)
-    # One imagined case with the pooled variance keeps the sphere above zero.
-    sphere = (trace / n_features + pooled) / count
-    gain, ridge = (1 - weight) / max(dof, 1), np.maximum(weight * sphere, FLOOR)
-    size = scatter.shape[1]
-    covariance = gain[:, None, None] * scatter + ridge[:, None, None] * np.eye(size)
-    precision = np.linalg.inv(covariance)
-    log_determinant = np.linalg.slogdet(covariance)[1] + (n_features - size) * np.log(ridge)
-
-    seen = offsets @ cases.mT if wide else offsets
-    distances = np.einsum("sti,sti->st", seen @ precision, seen)
-    if wide:
-        lengths = np.einsum("str,str->st", offsets, offsets)
-        distances = (lengths - gain[:, None] * distances) / ridge[:, None]
-    distances += test.outside / ridge[:, None]
-    if shrinkage == "auto":
-        # Widen each class until its own new cases lie at the distance that a Gaussian implies.
-        fitted = np.einsum("sij,sij->s", precision, scatter) / max(dof, 1)
-        seen_width = new_case_distance(fitted, weight, dof) / n_features
-        width = np.maximum((dof * seen_width + pooled / np.maximum(sphere, FLOOR)) / count, FLOOR)
-        distances /= width[:, None]
-        log_determinant += n_features * (np.log(width) - 1 / count)
-    return np.asarray(-(distances + log_determinant[:, None]) / 2)
 
 
 def _sums(weights: Floats | Bools, rows: Floats) -> Floats:
