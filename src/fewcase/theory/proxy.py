@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from fewcase.arrays import Floats
 from fewcase.errors import InputError, listed
-from fewcase.theory.gamma_sums import digamma_sum, trigamma_sum
+from fewcase.theory.log_determinant import log_determinant_mean, log_determinant_variance
 
 Formula = Literal["exact", "published"]
 
@@ -41,8 +41,7 @@ def first_size(n_features: int) -> int:
 def proxy_bias(n: ArrayLike, n_features: ArrayLike) -> Floats:
     """How far the estimated log density lies below the true one on average (eq. 16)."""
     N, M = _checked(n, n_features)
-    log_determinant = sum(digamma_sum(*run, (N - 1) / 2) for run in _half_integer_runs(N, M))
-    return np.asarray((log_determinant + M * _inflation(N, M)) / 2)[()]
+    return np.asarray((log_determinant_mean(N, M) + M * _inflation(N, M)) / 2)[()]
 
 
 def proxy_variance(n: ArrayLike, n_features: ArrayLike, formula: Formula = "exact") -> Floats:
@@ -65,8 +64,7 @@ def proxy_variance(n: ArrayLike, n_features: ArrayLike, formula: Formula = "exac
             + k**2 / (2 * N)
             + k**2 * (c + 2 * c**2) / (4 * (N - M - 4))
         )
-    log_determinant = sum(trigamma_sum(*run) for run in _half_integer_runs(N, M))
-    return np.asarray(M * distance + log_determinant / 4)[()]
+    return np.asarray(M * distance + log_determinant_variance(N, M) / 4)[()]
 
 
 def proxy_mse(n: ArrayLike, n_features: ArrayLike, formula: Formula = "exact") -> Floats:
@@ -133,11 +131,3 @@ def _checked(n: ArrayLike, n_features: ArrayLike) -> tuple[Floats, Floats]:
 def _inflation(N: Floats, M: Floats) -> Floats:
     """How much estimation lengthens a new case's squared Mahalanobis distance, as a share."""
     return np.asarray((M + 2 - 1 / N) / (N - M - 2))
-
-
-def _half_integer_runs(N: Floats, M: Floats) -> list[tuple[Floats, Floats]]:
-    """(N - m)/2 for m = 1 to M, as two runs in steps of one: (start, count)."""
-    return [
-        (np.asarray((N - M) / 2), np.asarray(np.ceil(M / 2))),
-        (np.asarray((N - M + 1) / 2), np.asarray(np.floor(M / 2))),
-    ]

@@ -1,6 +1,10 @@
-"""Sums of digamma and trigamma values in closed form, without cancellation at large arguments."""
+"""The mean and variance of a sample covariance's log determinant.
+
+They are sums of digamma and trigamma values, here in a closed form that keeps its digits.
+"""
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import digamma, polygamma
 
 from fewcase.arrays import Floats
@@ -12,7 +16,24 @@ _COEFFICIENTS = np.array([-1 / 12, 1 / 120, -1 / 252, 1 / 240, -1 / 132, 691 / 3
 _SERIES_FROM = 20.0
 
 
-def digamma_sum(start: Floats, count: Floats, centre: Floats) -> Floats:
+def log_determinant_mean(n: ArrayLike, n_features: ArrayLike) -> Floats:
+    """E ln|S| for `n` unit normal cases: Σ ψ((n - m)/2) - M ln((n - 1)/2), over m = 1 to M."""
+    centre = (np.asarray(n) - 1) / 2
+    return np.asarray(sum(_digamma_sum(*run, centre) for run in _runs(n, n_features)))
+
+
+def log_determinant_variance(n: ArrayLike, n_features: ArrayLike) -> Floats:
+    """Var ln|S|: Σ ψ'((n - m)/2), over m = 1 to M."""
+    return np.asarray(sum(_trigamma_sum(*run) for run in _runs(n, n_features)))
+
+
+def _runs(n: ArrayLike, n_features: ArrayLike) -> list[tuple[Floats, Floats]]:
+    """(n - m)/2 for m = 1 to M, as two runs in steps of one: (start, count)."""
+    lowest, half = np.subtract(n, n_features) / 2, np.divide(n_features, 2)
+    return [(lowest, np.ceil(half)), (lowest + 0.5, np.floor(half))]
+
+
+def _digamma_sum(start: Floats, count: Floats, centre: Floats) -> Floats:
     """Σ [ψ(start + j) - ln centre] over j = 0 to count - 1."""
     end, ratio = start + count, count / start
     beyond_log = count / (2 * start * end) + _remainder(end) - _remainder(start)
@@ -22,7 +43,7 @@ def digamma_sum(start: Floats, count: Floats, centre: Floats) -> Floats:
     )
 
 
-def trigamma_sum(start: Floats, count: Floats) -> Floats:
+def _trigamma_sum(start: Floats, count: Floats) -> Floats:
     """Σ ψ'(start + j) over j = 0 to count - 1."""
 
     def tail(x: Floats) -> Floats:

@@ -1,0 +1,1 @@
+"""Drawing fitted classifiers, mostly without drawing cases, and finding their true accuracy."""

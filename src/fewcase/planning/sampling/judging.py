@@ -1,0 +1,125 @@
+"""How far the classifiers of simulated studies fall short of the best balanced accuracy."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.random import Generator
+from scipy.special import ndtr
+
+from fewcase.arrays import Floats, Ints
+from fewcase.planning.sampling.population import Population
+from fewcase.planning.sampling.rules import Polynomials, Probe, Rules
+from fewcase.progress import track
+
+Trainer = Callable[[Ints, Generator, int], Rules]
+"""From each class's count, a random stream and a number of studies, to their classifiers."""
+
+_NUMBERS_AT_ONCE = 2**16
+_BAYES_CASES = 2**15
+
+
+@dataclass(frozen=True)
+class Shortfalls:
+    """Excess error, one value for each simulated study."""
+
+    values: Floats
+    standard_error: float
+    """Of their mean."""
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Trains and judges `runs` studies at any size, on the same random numbers at every size."""
+
+    population: Population
+    train: Trainer
+    runs: int
+    seed: int
+    linear: bool
+    """Whether `train` gives linear rules."""
+    numbers_per_run: int = 1
+    """About how large one study's arrays are."""
+    test_cases: int = 1024
+    blocks: int = 32
+    """Studies are judged in about this many blocks, each on test cases of its own."""
+
+    @property
+    def exact(self) -> bool:
+        """Whether each study's accuracy has a closed form."""
+        return self.linear and self.population.n_classes == 2
+
+    @cached_property
+    def best_accuracy(self) -> tuple[float, float]:
+        """With its standard error."""
+        return self.population.best_accuracy(self.seed, _BAYES_CASES)
+
+    def __call__(self, sizes: Sequence[Ints]) -> list[Shortfalls]:
+        """The shortfalls for each of several sets of class counts."""
+        if self.exact:
+            return [self._exact(counts) for counts in sizes]
+        blocks = list(self._blocks(max(1, self.runs // self.blocks)))
+        halves: list[list[Floats]] = [[] for _ in sizes]
+        for block in track(blocks, "Simulating", len(blocks)) if len(sizes) > 1 else blocks:
+            cases, losses = self._tests[block[0] % len(self._tests)]
+            probe = Probe(cases)
+            for found, counts in zip(halves, sizes, strict=True):
+                found.append(_regrets(self._trained(counts, *block).margins(probe), losses))
+        return [_without_test_noise(found, len(self._tests)) for found in halves]
+
+    def _blocks(self, most: int) -> Iterator[tuple[int, int]]:
+        step = max(1, min(most, _NUMBERS_AT_ONCE // self.numbers_per_run))
+        return enumerate(min(step, self.runs - start) for start in range(0, self.runs, step))
+
+    def _trained(self, counts: Ints, block: int, runs: int) -> Rules:
+        return self.train(counts, np.random.default_rng([self.seed, 0, block]), runs)
+
+    @cached_property
+    def _tests(self) -> list[tuple[Floats, Floats]]:
+        """For each block, cases in two independent halves, and the loss from each decision."""
+        rng, tests = np.random.default_rng([self.seed, 1]), []
+        for _ in range(min(self.blocks, self.runs)):
+            cases, gains = self.population.test_cases(rng, 2, self.test_cases // 2)
+            losses = gains.max(axis=1, keepdims=True) - gains
+            tests.append((np.vstack(list(cases)), np.hstack(list(losses))))
+        return tests
+
+    def _exact(self, counts: Ints) -> Shortfalls:
+        """A linear rule's accuracy on a Gaussian is a normal tail, so it needs no test cases."""
+        population, parts = self.population, []
+        for block in self._blocks(self.runs):
+            rules = self._trained(counts, *block)
+            assert isinstance(rules, Polynomials)
+            weights = rules.linear[:, 0]
+            seen = weights[None] if population.factors is None else weights @ population.factors
+            spread = np.sqrt(np.einsum("csm,csm->cs", seen, seen))
+            margins = (population.means @ weights.T + rules.constant[:, 0]) / spread
+            correct = ndtr(margins * (2 * population.owners - 1)[:, None])
+            parts.append(self.best_accuracy[0] - population.shares @ correct / 2)
+        values = np.concatenate(parts)
+        return Shortfalls(values, float(values.std(ddof=1) / np.sqrt(len(values))))
+
+
+def _regrets(margins: Floats, losses: Floats) -> Floats:
+    """Each study's excess error on each half of the test cases, shape (n_studies, 2)."""
+    leading = np.maximum(margins.max(axis=1), 0)
+    regrets, half = np.zeros((len(margins), 2)), losses.shape[1] // 2
+    extra = np.zeros((len(losses), 2 * half, 2))
+    extra[:, :half, 0], extra[:, half:, 1] = np.split(losses - losses[0], 2, axis=1)
+    for k in range(1, len(losses)):
+        regrets += (margins[:, k - 1] == leading).astype(float) @ extra[k]
+    return np.asarray(regrets + losses[0].reshape(2, half).sum(axis=1))
+
+
+def _without_test_noise(blocks: list[Floats], n_tests: int) -> Shortfalls:
+    """Narrow the studies' spread by the noise that the two halves of the test cases reveal."""
+    halves = np.concatenate(blocks)
+    values = halves.mean(axis=1)
+    mean, variance, noise = values.mean(), values.var(), np.mean(np.diff(halves) ** 2) / 4
+    real = np.sqrt(1 - noise / variance) if variance > noise else 0.0
+    # Studies that share test cases are not independent, but the sets of test cases are.
+    tests = np.concatenate([np.full(len(block), i % n_tests) for i, block in enumerate(blocks)])
+    totals = np.bincount(tests, values - mean)
+    error = np.sqrt(totals @ totals * len(totals) / (len(totals) - 1)) / len(values)
+    return Shortfalls(mean + real * (values - mean), float(error))

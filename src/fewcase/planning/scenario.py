@@ -1,0 +1,159 @@
+"""A planned study at one best accuracy: what its classifier would lose at each sample size."""
+
+from dataclasses import replace
+from functools import cached_property, partial
+
+import numpy as np
+from numpy.random import Generator
+
+from fewcase.arrays import Bools, Floats, Ints
+from fewcase.planning.design import Design
+from fewcase.planning.geometry import even_basis
+from fewcase.planning.sampling.judging import Judge, Trainer
+from fewcase.planning.sampling.pooled import pooled_rules, pooled_rules_at_means
+from fewcase.planning.sampling.population import Population
+from fewcase.planning.sampling.quadratic import FEWEST_FEATURES, QuadraticMean
+from fewcase.planning.sampling.rules import Polynomials
+from fewcase.planning.sampling.selection import selected_means
+from fewcase.planning.sampling.training import gaussian_rules, mixture_rules, rules_at_means
+
+# Up to this many features a rule is judged as it is. Past it, its quadratic terms act as noise.
+_JUDGED_IN_FULL = {"qda": FEWEST_FEATURES - 1, "naive-bayes": 64}
+_STAND_IN_FEATURES = 24
+
+
+def scenario(design: Design, signal: Population, seed: int, effort: float = 1.0) -> "Scenario":
+    """The quickest way to simulate `design`. Less `effort` runs fewer studies."""
+    many = design.model == "qda" and design.n_features >= FEWEST_FEATURES
+    kind = _ManyFeatureQda if many and design.n_used == design.n_features else Scenario
+    return kind(design, signal, seed, effort)
+
+
+class Scenario:
+    """Simulates studies of `design` on classes that differ as `signal` does."""
+
+    def __init__(self, design: Design, signal: Population, seed: int, effort: float) -> None:
+        self.design, self.signal, self.seed, self.effort = design, signal, seed, effort
+        self._known: dict[int, Floats] = {}
+
+    def shortfalls(self, per_class: int) -> Floats:
+        """The excess error of each simulated study."""
+        if per_class not in self._known:
+            self._known[per_class] = np.maximum(self._simulated(per_class), 0)
+        return self._known[per_class]
+
+    def shortfall(self, per_class: int, assurance: float | None = None) -> float:
+        """The mean excess error, or that which a share `assurance` of studies stay within."""
+        values = self.shortfalls(per_class)
+        return float(values.mean() if assurance is None else np.quantile(values, assurance))
+
+    def _simulated(self, per_class: int) -> Floats:
+        return self._judge([self.design.counts(per_class)])[0].values
+
+    @cached_property
+    def _judge(self) -> Judge:
+        design, signal = self.design, self.signal
+        model, size, n_classes = design.model, design.n_used, design.n_classes
+        if model == "mixture":
+            population = signal.padded(size)
+            train = partial(mixture_rules, np.full(n_classes, design.n_components), population)
+            runs = np.clip(2e4 / (size**2 * n_classes), 16, 400)
+            return self._judged(population, train, runs)
+        if size > _JUDGED_IN_FULL.get(model, 0):
+            return self._condensed_judge()
+        # QDA is unchanged by a rotation, but selection and naive Bayes see single features.
+        population = replace(signal, means=signal.means @ self._basis.T)
+        if size < design.n_features:
+            return self._judged(population.padded(2 * size), self._selected_rules, self._runs)
+        if model == "qda":
+            population = signal.padded(size)
+        return self._judged(population, partial(gaussian_rules, model, population), self._runs)
+
+    def _condensed_judge(self) -> Judge:
+        design, n_classes = self.design, self.design.n_classes
+        population = self.signal.padded(self.signal.n_features + n_classes - 1)
+        # Two classes need no test cases, so more studies are affordable.
+        runs = self._runs * (4 if n_classes == 2 else 1)
+        if design.model == "lda" and n_classes - 1 <= design.n_used == design.n_features:
+            train = partial(pooled_rules, self.signal.means, design.n_features)
+            return self._judged(population, train, runs, condensed_numbers=4 * n_classes**2)
+        numbers = n_classes * design.n_used ** (2 if design.model == "qda" else 1)
+        # Large rules vary little between studies, so fewer studies do.
+        runs = min(runs, max(1.2e5 / numbers, min(1024, 1.2e6 / numbers)))
+        return self._judged(population, self._condensed_rules, runs, condensed_numbers=numbers)
+
+    def _selected_rules(self, counts: Ints, rng: Generator, runs: int) -> Polynomials:
+        rules, kept = self._rules(counts, rng, runs)
+        assert kept is not None
+        return rules.unselected(kept)
+
+    def _condensed_rules(self, counts: Ints, rng: Generator, runs: int) -> Polynomials:
+        rules, kept = self._rules(counts, rng, runs)
+        return rules.condensed(self._basis, kept)
+
+    def _rules(self, counts: Ints, rng: Generator, runs: int) -> tuple[Polynomials, Bools | None]:
+        """Rules on the features in use, and if those were selected, which are informative."""
+        design, true_means = self.design, self.signal.means @ self._basis.T
+        if n_noise := design.n_features - design.n_used:
+            means, kept = selected_means(true_means, n_noise, counts, rng, runs)
+        else:
+            errors = rng.standard_normal((runs, *true_means.shape)) / np.sqrt(counts)[:, None]
+            means, kept = true_means + errors, None
+        if design.model == "lda" and design.n_used >= design.n_classes - 1:
+            return pooled_rules_at_means(means, design.n_used, counts, rng), kept
+        return rules_at_means(design.model, means, counts, rng), kept
+
+    @property
+    def _runs(self) -> float:
+        """Enough studies to put an assurance within about a point."""
+        return 4096 * min(1, 4 / self.design.n_classes)
+
+    @cached_property
+    def _basis(self) -> Floats:
+        return even_basis(self.design.n_used, self.signal.n_features)
+
+    def _judged(
+        self, population: Population, train: Trainer, runs: float, condensed_numbers: int = 0
+    ) -> Judge:
+        """`condensed_numbers` is the size of one study's arrays, if its rules are condensed."""
+        runs, blocks = max(4, round(runs * self.effort)), max(4, round(32 * self.effort))
+        # Where studies are few they are slow to train, so each may as well be tested thoroughly.
+        test_cases = 4096 if runs <= 16 * blocks else 2048 if runs <= 64 * blocks else 1024
+        linear, numbers = condensed_numbers > 0, max(1, condensed_numbers)
+        return Judge(population, train, runs, self.seed, linear, numbers, test_cases, blocks)
+
+
+class _ManyFeatureQda(Scenario):
+    """The mean is exact. The spread between studies comes from a study with fewer features."""
+
+    def shortfall(self, per_class: int, assurance: float | None = None) -> float:
+        if assurance is not None:
+            return super().shortfall(per_class, assurance)
+        if per_class not in self._means:
+            self._means[per_class] = self._mean(self.design.counts(per_class))
+        return self._means[per_class]
+
+    def _simulated(self, per_class: int) -> Floats:
+        small, M = self._stand_in.design.n_features, self.design.n_features
+        # The noise in the scores grows as the number of parameters over the spare cases.
+        linear_terms = 3 + 2 * np.square(self.signal.means).sum(axis=1).mean()
+        scale = small * (small + linear_terms) / (M * (M + linear_terms))
+        matched = small + int(np.ceil((per_class - M) * scale))
+        values = self._stand_in.shortfalls(matched)
+        relative = values / max(values.mean(), 1e-12) - 1
+        return np.asarray(self.shortfall(per_class) * (1 + relative * np.sqrt(matched / per_class)))
+
+    @cached_property
+    def _means(self) -> dict[int, float]:
+        return {}
+
+    @cached_property
+    def _mean(self) -> QuadraticMean:
+        draws = round(2**19 * self.effort / self.design.n_classes**0.5)
+        return QuadraticMean(self.signal, self.design.n_features, draws, self.seed)
+
+    @cached_property
+    def _stand_in(self) -> Scenario:
+        size = min(self.design.n_features, _STAND_IN_FEATURES)
+        design = replace(self.design, n_features=size, informative=None)
+        return Scenario(design, self.signal, self.seed, self.effort)
