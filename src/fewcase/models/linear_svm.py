@@ -1,7 +1,5 @@
 """The linear SVM on all features."""
 
-from typing import ClassVar
-
 from fewcase.arrays import Floats, Ints
 from fewcase.models.dual_svm import fit_planes
 from fewcase.models.pairwise import ClassWeight, PairwiseSVM
@@ -22,8 +20,6 @@ class LinearSVM(PairwiseSVM):
     ----------
     coef_, intercept_ : one row per pair of classes, in the features' own units.
     """
-
-    batched: ClassVar[bool] = False
 
     def __init__(
         self, C: float = 1.0, standardize: bool = True, class_weight: ClassWeight = "balanced"

@@ -21,12 +21,12 @@ ClassWeight = str | Mapping[object, float] | None
 ROUNDING = 1e-8
 """Scores closer than this are equal. The margin is 1, so this has no units."""
 
-_BATCH_VALUES = 2**16
+_BATCH_VALUES = 2**15
 
 
 def batch_slices(n_labellings: int, values_each: int) -> Iterator[slice]:
     """A few labellings at a time, so that their scores stay in the processor's cache."""
-    size = max(1, _BATCH_VALUES // values_each)
+    size = max(16, _BATCH_VALUES // values_each)
     return (slice(start, start + size) for start in range(0, n_labellings, size))
 
 
