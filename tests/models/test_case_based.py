@@ -111,7 +111,8 @@ def test_an_explanation_shows_itself():
     assert "40 cases" in str(found)
     assert len(json.loads(found.to_json())["statistic"]) == 40
     points = found.plot(Figure().subplots()).collections
-    assert sum(len(group.get_offsets()) for group in points) == 40
+    drawn = {tuple(point) for group in points for point in group.get_offsets().tolist()}
+    assert drawn == {tuple(point) for point in found.statistic.tolist()}
 
 
 def test_score_distributions_are_those_of_the_extended_sets():

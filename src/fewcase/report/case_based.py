@@ -1,5 +1,6 @@
 """Text and figures for case-based learning."""
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from fewcase.models.explanation import Explanation
@@ -26,14 +27,18 @@ def plot_explanation(result: Explanation, ax: Axes | None) -> Axes:
         ("models agree", ~result.relevant, COLOURS[0]),
         ("relevant", result.relevant, COLOURS[1]),
     ):
-        x, y = result.compared[chosen].T
-        ax.scatter(x, y, s=22, color=colour, alpha=0.6, label=name)
+        points, counts = np.unique(result.compared[chosen], axis=0, return_counts=True)
+        areas = 400 * counts / max(len(chosen), 20)
+        ax.scatter(points[:, 0], points[:, 1], s=areas + 6, color=colour, alpha=0.6, label=name)
     ax.axline((result.compared.min(),) * 2, slope=1, color=GREY, linewidth=1, label="tie")
     ax.legend(frameon=False)
     names = [f"if {name}" for name in result.classes]
     first, second = names if len(names) == 2 else ("of the winner", "of the runner-up")
     return finish(
-        ax, "The smaller statistic wins", f"Error statistic {first}", f"Error statistic {second}"
+        ax,
+        "The smaller wins; larger dots hold more cases",
+        f"Error statistic {first}",
+        f"Error statistic {second}",
     )
 
 
