@@ -1,0 +1,135 @@
+"""Conformal p-values: how well a case fits each class, ranked among that class's own cases."""
+
+import math
+from dataclasses import dataclass
+from numbers import Real
+from typing import Self
+
+import numpy as np
+from sklearn.utils import gen_batches
+
+from fewcase.arrays import Floats, Ints
+from fewcase.errors import InputError
+from fewcase.models.blend import BlendClassifier, Training
+from fewcase.models.kernels import blend_kernels
+
+# Kernels may be formed in single precision. Counting near-equals as equal only widens a set.
+_EQUAL = 1e-6
+_BATCH_VALUES = 2**18
+
+
+def fewest_to_rule_out(alpha: float) -> int:
+    """The number of subjects that a class needs before its p-value can fall to `alpha`."""
+    if not isinstance(alpha, Real) or not 0 < alpha < 1:
+        raise InputError(f"alpha must lie between 0 and 1, such as 0.1; got {alpha!r}.")
+    return math.ceil(1 / alpha - 1e-9) - 1
+
+
+def one_class_each(labels: Ints, subjects: Ints) -> bool:
+    """Whether every subject has a single label."""
+    return len(np.unique([subjects, labels], axis=1).T) == len(np.unique(subjects))
+
+
+def full_p_values(X: Floats, labels: Ints, asked: Ints, n_classes: int) -> tuple[Floats, Floats]:
+    """Try each label for each `asked` row, with the other rows of `X` as its training cases.
+
+    Every row is scored by the blend that leaves it out, so all are treated alike. The label of an
+    asked row is overwritten before use. Returns p-values and margins, (n_asked, n_classes) each.
+    """
+    rows = np.arange(len(X))
+    training = Training.of(blend_kernels(X, rows, len(X)), None, rows)
+    cases, tried = np.repeat(asked, n_classes), np.tile(np.arange(n_classes), len(asked))
+    found = np.empty((2, len(cases)))
+    for batch in gen_batches(len(cases), max(1, _BATCH_VALUES // (len(X) * n_classes))):
+        is_case = rows == cases[batch, None]
+        labellings = np.where(is_case, tried[batch, None], labels)
+        margins = _margins(_left_out_scores(training, labellings, n_classes))
+        own = np.take_along_axis(margins, labellings[..., None], axis=2)[..., 0]
+        peers = labellings == tried[batch, None]
+        no_better = peers & (own <= own[is_case][:, None] + _EQUAL)
+        found[:, batch] = no_better.sum(axis=1) / peers.sum(axis=1), own[is_case]
+    return found[0].reshape(-1, n_classes), found[1].reshape(-1, n_classes)
+
+
+def _left_out_scores(training: Training, labellings: Ints, n_classes: int) -> Floats:
+    blend = training.blend(labellings, n_classes, calibrated=False)
+    targets = blend.targets.reshape(labellings.shape[1], -1)
+    return blend.scores(targets - training.members.left_out_residuals(targets))
+
+
+def _margins(scores: Floats) -> Floats:
+    """Each class's score less the best of the others, along the last axis."""
+    ordered = np.sort(scores, axis=-1)
+    best, second = ordered[..., -1:], ordered[..., -2:-1]
+    return scores - np.where(scores == best, second, best)
+
+
+@dataclass(frozen=True)
+class Full:
+    """One random row of each subject, which each new case joins in turn."""
+
+    cases: Floats
+    labels: Ints
+    sizes: Ints
+
+    @classmethod
+    def of(cls, X: Floats, labels: Ints, subjects: Ints, rng: np.random.Generator) -> Self:
+        rows = np.sort(_first_of_each(subjects, rng.permutation(len(X))))
+        return cls(X[rows], labels[rows], np.bincount(labels[rows]))
+
+    def __call__(self, X: Floats) -> tuple[Floats, Floats]:
+        labels, last = np.append(self.labels, 0), np.array([len(self.labels)])
+        sets = (np.vstack([self.cases, case]) for case in X)
+        found = np.concatenate([full_p_values(s, labels, last, len(self.sizes)) for s in sets], 1)
+        return found[0], found[1]
+
+
+@dataclass(frozen=True)
+class Split:
+    """A blend fitted to some subjects, and the margins of one row per class of the others."""
+
+    model: BlendClassifier
+    margins: list[Floats]
+
+    @classmethod
+    def of(
+        cls, X: Floats, labels: Ints, subjects: Ints, fewest: int, rng: np.random.Generator
+    ) -> Self:
+        shuffled = rng.permutation(len(X))
+        # Subjects queue in one order for all classes, however many rows they have.
+        _, first, numbers = np.unique(subjects, return_index=True, return_inverse=True)
+        turn = rng.permutation(len(X))[first][numbers]
+        queues = [
+            _first_of_each(turn, shuffled[labels[shuffled] == k]) for k in range(labels.max() + 1)
+        ]
+        reserved = [turn[queue[-1]] for queue in queues]
+        ranked = []
+        for queue in queues:
+            free = queue[~np.isin(turn[queue], reserved)]
+            ranked.append(free[: max(len(queue) // 3, fewest if len(free) >= fewest else 0)])
+        train = ~np.isin(turn, turn[np.concatenate(ranked)])
+        model = BlendClassifier().fit(X[train], labels[train], subjects[train])
+        margins = [
+            np.sort(_fitted_margins(model, X[rows])[:, k]) if len(rows) else np.empty(0)
+            for k, rows in enumerate(ranked)
+        ]
+        return cls(model, margins)
+
+    @property
+    def sizes(self) -> Ints:
+        return np.array([len(margins) for margins in self.margins])
+
+    def __call__(self, X: Floats) -> tuple[Floats, Floats]:
+        margins = _fitted_margins(self.model, X)
+        pairs = zip(self.margins, margins.T + _EQUAL, strict=True)
+        no_better = np.transpose([np.searchsorted(peers, own, "right") for peers, own in pairs])
+        return (no_better + 1) / (self.sizes + 1), margins
+
+
+def _fitted_margins(model: BlendClassifier, X: Floats) -> Floats:
+    return _margins(np.log(np.maximum(model.predict_proba(X), 1e-300)))
+
+
+def _first_of_each(keys: Ints, rows: Ints) -> Ints:
+    """The first of `rows` for each value of `keys[rows]`, in the order of those values."""
+    return rows[np.unique(keys[rows], return_index=True)[1]]
