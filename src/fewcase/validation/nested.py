@@ -1,0 +1,94 @@
+"""Choosing among models inside each training fold, as a two-step model of its own."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fewcase.arrays import Ints
+from fewcase.models.binding import Bound
+from fewcase.models.calibration import softmax
+from fewcase.models.interface import Decision, Fold, PreparedFold
+from fewcase.validation.design import Design
+from fewcase.validation.engine import Engine
+from fewcase.validation.folds import FOLDS, holding_out
+
+
+@dataclass(frozen=True)
+class BestOf:
+    """The candidate with the best inner cross-validation answers; the first among equals.
+
+    The candidates bring their own cases. A decision flags the chosen one under its name.
+    """
+
+    candidates: Sequence[Bound]
+    design: Design
+    """Says what inner folds keep whole. They are drawn without the labels."""
+    order: Ints
+    """The hold-out groups, shuffled."""
+
+    @property
+    def batched(self) -> bool:
+        return all(candidate.model.batched for candidate in self.candidates)
+
+    @property
+    def probabilistic(self) -> bool:
+        return all(candidate.model.probabilistic for candidate in self.candidates)
+
+    def prepare(
+        self, X: Any, folds: Sequence[Fold], subjects: Ints | None
+    ) -> Iterator["_ChoosingFold"]:
+        outer = [each.model.prepare(each.X, folds, subjects) for each in self.candidates]
+        for fold in folds:
+            yield _ChoosingFold(self, fold, subjects, [next(prepared) for prepared in outer])
+
+    def inner_folds(self, train: Ints) -> list[Fold]:
+        groups = self.order[np.isin(self.order, self.design.hold_out.ids[train])]
+        dealt = [groups[start::FOLDS] for start in range(min(FOLDS, len(groups)))]
+        inner = (
+            Fold(np.intersect1d(fold.train, train), np.intersect1d(fold.test, train))
+            for fold in holding_out(self.design, dealt)
+        )
+        return [fold for fold in inner if len(fold.train)]
+
+
+@dataclass(frozen=True)
+class _ChoosingFold:
+    best_of: BestOf
+    fold: Fold
+    subjects: Ints | None
+    prepared: Sequence[PreparedFold]
+
+    def decide(self, labels: Ints, n_classes: int, *, scored: bool) -> Decision:
+        choices = self._choose(labels, n_classes)
+        predicted = np.empty((len(labels), len(self.fold.test)), dtype=np.intp)
+        scores = np.empty((*predicted.shape, n_classes)) if scored else None
+        flags = {}
+        for k, candidate in enumerate(self.best_of.candidates):
+            chosen = choices == k
+            flags[candidate.name] = np.broadcast_to(chosen[:, None], predicted.shape)
+            if not chosen.any():
+                continue
+            decision = self.prepared[k].decide(labels[chosen], n_classes, scored=scored)
+            predicted[chosen] = decision.predicted
+            if scores is not None and decision.scores is not None:
+                # A case's scores are averaged over folds, so margins go on a scale from 0 to 1.
+                as_given = candidate.model.probabilistic
+                scores[chosen] = decision.scores if as_given else softmax(decision.scores)
+        return Decision(predicted, scores, flags)
+
+    def _choose(self, labels: Ints, n_classes: int) -> Ints:
+        inner = self.best_of.inner_folds(self.fold.train)
+        if not inner:
+            return np.zeros(len(labels), dtype=np.intp)
+        # The engine indexes labellings of all the cases; inner folds never touch the zeros.
+        labellings = np.zeros((len(labels), len(self.best_of.design.labels)), dtype=labels.dtype)
+        labellings[:, self.fold.train] = labels
+        accuracies = [
+            Engine(candidate, n_classes, self.subjects, 1).balanced_accuracies(
+                inner, labellings, None
+            )
+            for candidate in self.best_of.candidates
+        ]
+        return np.asarray(np.round(accuracies, 9).argmax(axis=0))
