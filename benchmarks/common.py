@@ -39,3 +39,9 @@ def seconds(function, repeats=3):
             function()
             times.append(time.perf_counter() - start)
     return min(times)
+
+
+def balanced_accuracy(y, predicted):
+    """Without scikit-learn's checks, which take longer than a small fit."""
+    sizes = np.bincount(y)
+    return float(np.mean(np.bincount(y, predicted == y)[sizes > 0] / sizes[sizes > 0]))

@@ -1,10 +1,18 @@
 """Writing files so that a failure leaves earlier results as they were."""
 
+import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from fewcase.errors import InputError
+
+
+def check_folder(folder: Path) -> None:
+    """Refuse before the work, rather than after it, a place that cannot be written."""
+    existing = next(path for path in (folder, *folder.parents) if path.exists())
+    if not existing.is_dir() or not os.access(existing, os.W_OK):
+        raise InputError(f"{existing} is not a folder that you can write to. Choose another --out.")
 
 
 def write_files(folder: Path, files: Mapping[str, bytes], inputs: Iterable[Path] = ()) -> None:

@@ -28,6 +28,14 @@ class Estimate:
         return f"{self.value:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
 
 
+@dataclass(frozen=True)
+class Finding:
+    """Something that a reader of the result should know. The code is stable and documented."""
+
+    code: str
+    message: str
+
+
 class Result:
     """Base of the frozen dataclasses that public functions return.
 

@@ -62,6 +62,8 @@ class Design:
     """What counts as one independent observation."""
     hierarchy: Sequence[Grouping]
     """Nested groupings that a permutation must respect, from the coarsest down to the rows."""
+    strata: Grouping | None = None
+    """Labels are permuted only within these, such as bands of a confound."""
 
     @property
     def n_classes(self) -> int:

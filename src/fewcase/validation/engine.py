@@ -10,6 +10,7 @@ import numpy as np
 from joblib import effective_n_jobs
 
 from fewcase.arrays import Bools, Floats, Ints
+from fewcase.errors import InputError
 from fewcase.models.binding import Bound
 from fewcase.models.interface import Decision, Fold, PreparedFold, indicators
 from fewcase.parallel import in_parallel, one_thread
@@ -28,6 +29,10 @@ class Engine:
     n_classes: int
     subjects: Ints | None
     jobs: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.jobs == 0:
+            raise InputError("The number of jobs cannot be 0. Give 1 or more, or -1 for all cores.")
 
     def decisions(self, folds: Sequence[Fold], labels: Ints, activity: str) -> list[Decision]:
         """Each fold's scored decision under one labelling."""

@@ -15,6 +15,7 @@ from fewcase.errors import InputError
 from fewcase.models.binding import bind
 from fewcase.models.encoding import Features
 from fewcase.models.interface import Decision, Fold
+from fewcase.models.priors import with_priors
 from fewcase.result import NOT_IN_JSON, Estimate, Result
 from fewcase.validation.auc import pooled_auc
 from fewcase.validation.design import Design, make_design
@@ -64,6 +65,13 @@ class Evaluation(Result):
     flags: Mapping[str, float]
     """How often the model raised each of its flags, such as a tie."""
     predictions: Predictions = field(metadata=NOT_IN_JSON)
+
+    def scores_at_prevalence(self) -> Floats:
+        """Each case's scores. Probabilities assume the prevalence given, or else equal classes."""
+        if not (self.prevalence_given and self.predictions.probabilistic):
+            return self.predictions.scores
+        shares = np.array([figures.prevalence for figures in self.classes.values()])
+        return with_priors(self.predictions.scores, shares)
 
     def __str__(self) -> str:
         from fewcase.report.evaluation import describe
@@ -136,8 +144,6 @@ def start_engine(
     shape = X.values.shape if isinstance(X, Features) else np.shape(X)
     if shape[:1] != design.labels.shape:
         raise InputError(f"There are {len(design.labels)} labels, but X has shape {shape}.")
-    if jobs == 0:
-        raise InputError("The number of jobs cannot be 0. Give 1 or more, or -1 for all cores.")
     bound = bind(model, X, design.labels, design.classes, int(rng.integers(2**31)))
     return Engine(bound, design.n_classes, design.subjects, jobs)
 

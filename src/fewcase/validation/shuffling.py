@@ -40,10 +40,15 @@ class Shuffling:
                 ways.append(f"between {whole}{level.noun}s{inside}")
             if level.count > 1:
                 inside = f" within each {level.noun}"
+        description = "labels permuted " + ", and ".join(ways)
+        if design.strata is not None:
+            # A unit goes by its first row, so that it stays whole.
+            _, first, unit_of_row = np.unique(units, return_index=True, return_inverse=True)
+            strata = strata * design.strata.count + design.strata.ids[first[unit_of_row]]
+            description += f", within each {design.strata.noun}"
         _, first, unit_of_row = np.unique(
             strata * n * len(design.hierarchy) + units, return_index=True, return_inverse=True
         )
-        description = "labels permuted " + ", and ".join(ways)
         return cls(unit_of_row, design.labels[first].astype(np.int8), strata[first], description)
 
     def draw(self, count: int, rng: np.random.Generator) -> Ints:

@@ -1,0 +1,59 @@
+"""What every kind of input becomes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+import pandas as pd
+from numpy.typing import NDArray
+
+from fewcase.arrays import Ints
+from fewcase.models.encoding import Features
+from fewcase.result import Finding
+
+Words = NDArray[Any]
+"""One string for each case."""
+
+
+@dataclass(frozen=True)
+class Rows:
+    """One row per case, with what the user said about each, before there are any features."""
+
+    table: pd.DataFrame
+    """All the columns. The index holds each case's row number in the input, from 1."""
+    labels: Words | None
+    """None only for new cases that are to be predicted."""
+    subjects: Words | None = None
+    hold_out: Words | None = None
+    blocks: Words | None = None
+    positive: str | None = None
+    reserved: Sequence[str] = ()
+    """Columns that are not features: the label, the groupings, and those ignored."""
+    folder: Path = Path()
+    """What file names in the table are relative to."""
+    inputs: Sequence[Path] = ()
+    """Every file that was read, so that none is overwritten."""
+    findings: Sequence[Finding] = ()
+
+
+class Extraction(Protocol):
+    """How files became features, so that new cases can be given the same ones.
+
+    A frozen dataclass of plain data, arrays and other such dataclasses, so that it can be saved.
+    """
+
+    def new_cases(self, source: Any, label: str | None) -> "Cases":
+        """Read `source` as the training cases were read, with labels if a column is named."""
+
+
+@dataclass(frozen=True)
+class Cases:
+    rows: Rows
+    features: Features
+    extraction: Extraction | None = None
+    """None for a table, whose columns are the features."""
+    origin: Any = None
+    """Whatever else the reader of scans or recordings kept for the report."""
+    together: Ints | None = None
+    """Groups to treat as subjects, where more ties rows together than the subject does."""

@@ -1,0 +1,41 @@
+"""The report as one HTML file that needs nothing else."""
+
+import platform
+from base64 import b64encode
+from collections.abc import Mapping, Sequence
+from importlib.metadata import version
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from fewcase.outcome import Study
+from fewcase.report.evaluation import could_be_chance, how_good
+from fewcase.report.section import Section
+from fewcase.report.study import cases_sentence
+
+_PACKAGES = ("fewcase", "numpy", "scipy", "scikit-learn", "numba", "pandas")
+
+
+def page(
+    study: Study, sections: Sequence[Section], drawn: Mapping[str, bytes], command: str | None
+) -> str:
+    environment = Environment(
+        loader=PackageLoader("fewcase.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    versions = {"Python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
+    return environment.get_template("report.html").render(
+        cases=cases_sentence(study),
+        how_good=how_good(study.evaluation),
+        chance=could_be_chance(study.evaluation),
+        findings=study.findings,
+        sections=sections,
+        images={name: b64encode(svg).decode() for name, svg in drawn.items()},
+        methods=" ".join(section.methods for section in sections if section.methods),
+        citations=sorted({citation for section in sections for citation in section.citations}),
+        command=command,
+        seed=study.seed,
+        versions=versions,
+    )

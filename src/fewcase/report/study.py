@@ -1,0 +1,34 @@
+"""The sections of a study's report, in order."""
+
+from fewcase.outcome import Study
+from fewcase.report import associations, brain, covariates, eeg, evaluation
+from fewcase.report.section import Section
+from fewcase.report.terminal import as_text
+from fewcase.report.wording import counted
+
+
+def describe(study: Study) -> str:
+    cases = Section("The cases", [cases_sentence(study)])
+    notes = Section("What to keep in mind", [f"{f.message} [{f.code}]" for f in study.findings])
+    return as_text([cases, *sections(study), notes])
+
+
+def cases_sentence(study: Study) -> str:
+    cases = study.cases
+    classes = ", ".join(f"{count:,} '{name}'" for name, count in cases.classes.items())
+    subjects = "" if cases.subjects == cases.rows else f" from {counted(cases.subjects, 'subject')}"
+    features = counted(cases.features, "feature")
+    return f"{counted(cases.rows, 'case')} ({classes}){subjects}, with {features}."
+
+
+def sections(study: Study) -> list[Section]:
+    found = [evaluation.performance(study.evaluation), evaluation.chance(study.evaluation)]
+    if study.associated_features is not None:
+        found.append(associations.section(study.associated_features))
+    if study.brain:
+        found += brain.sections(study.brain)
+    if study.eeg:
+        found += eeg.sections(study.eeg)
+    if study.covariates:
+        found += covariates.sections(study.covariates)
+    return found

@@ -1,0 +1,24 @@
+"""Numbers as a report writes them."""
+
+from math import isfinite, isnan
+
+from fewcase.result import Estimate
+
+
+def percent(value: float | Estimate) -> str:
+    return "undefined" if isinstance(value, float) and isnan(value) else f"{value:.1%}"
+
+
+def number(value: float, digits: int = 2) -> str:
+    if isfinite(value):
+        return f"{value:.{digits}f}"
+    return "undefined" if isnan(value) else "infinite"
+
+
+def p_text(p_value: float) -> str:
+    """Three digits, so that a value just above 0.05 does not read as 0.05."""
+    return f"{p_value:.3f}" if p_value >= 0.001 else f"{p_value:.5f}".rstrip("0")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
