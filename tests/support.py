@@ -1,6 +1,11 @@
-"""Data that several tests use."""
+"""What several tests use."""
 
+import sys
+from contextlib import redirect_stderr, redirect_stdout
+from io import StringIO
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -22,3 +27,17 @@ def gaussian_cases(counts=(20, 20), features=5, shift=1.0, seed=0):
     X = rng.normal(size=(len(y), features))
     X[np.arange(len(y)), y % features] += shift
     return X, y
+
+
+def run_command(*arguments):
+    """Run `fewcase` in this process; gives its `status`, `out` and `err`."""
+    from fewcase.cli.main import main
+
+    with (
+        patch.object(sys, "argv", ["fewcase", *map(str, arguments)]),
+        redirect_stdout(StringIO()) as out,
+        redirect_stderr(StringIO()) as err,
+        pytest.raises(SystemExit) as stopped,
+    ):
+        main()
+    return SimpleNamespace(status=stopped.value.code, out=out.getvalue(), err=err.getvalue())

@@ -1,6 +1,6 @@
 """The permutation test: could a score this high come from labels that mean nothing?"""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any
 
@@ -11,7 +11,7 @@ from fewcase.errors import InputError
 from fewcase.models.interface import Fold
 from fewcase.progress import track
 from fewcase.result import NOT_IN_JSON
-from fewcase.validation.design import Design
+from fewcase.validation.design import Design, Grouping
 from fewcase.validation.engine import Engine
 from fewcase.validation.folds import REPEATS, draw_folds
 from fewcase.validation.shuffling import Shuffling
@@ -57,6 +57,10 @@ def draw_trial(
     design: Design, cv: Any, permutations: int, rng: np.random.Generator, *, batched: bool
 ) -> Trial:
     """Draw the labellings, and folds that suit the true one no better than any other."""
+    if hasattr(cv, "test_fold"):
+        # Predefined folds cannot be redrawn and may be stratified, so each keeps its own labels.
+        fixed = Grouping("fold", np.unique(cv.test_fold, return_inverse=True)[1])
+        design = replace(design, strata=fixed.split_by(design.strata) if design.strata else fixed)
     shuffling = Shuffling.of(design)
     decoy = shuffling.draw(1, rng)[0]
     folds = draw_folds(design, cv, rng, decoy, REPEATS if batched else _SLOW_REPEATS).folds
