@@ -76,7 +76,7 @@ class Study(Result):
         return predictions_frame(self)
 
     def save(self, folder: str | Path, command: str | None = None) -> None:
-        """Write the report, the JSON, the predictions and the figures. The report cites `command`."""
+        """Write the report, which cites `command`, and the JSON, predictions and figures."""
         from fewcase.report.bundle import study_files
 
         write_files(Path(folder), study_files(self, command), self.rows.inputs)

@@ -56,7 +56,7 @@ def _seeded(model: Any, seed: int) -> Any:
     is_estimator = all(hasattr(model, method) for method in ("fit", "predict", "get_params"))
     if isinstance(model, type) or not is_estimator or is_regressor(model):
         raise InputError(
-            f"The model must be a built-in model's name or a scikit-learn classifier, not {model!r}."
+            f"The model must be a built-in name or a scikit-learn classifier, not {model!r}."
         )
     return seeded(model, seed)
 

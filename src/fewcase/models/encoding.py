@@ -44,8 +44,8 @@ def as_features(X: Any) -> Features:
         features = _from_frame(as_frame(X).infer_objects())
     if not features.names:
         raise InputError("There is no usable feature. Give at least one column besides the label.")
-    infinite = np.flatnonzero(np.isinf(features.values).any(axis=0))
-    if len(infinite):
+    infinite = np.flatnonzero(np.isinf(features.values).any(axis=0)).tolist()
+    if infinite:
         raise InputError(
             f"Infinite values in {listed(features.names[j] for j in infinite)}. "
             "Replace them, or leave those cells empty."

@@ -48,7 +48,7 @@ class TwoStepClassifier(ClassifierMixin, BaseEstimator, ABC):
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The class of each case."""
         predicted = self._decision(X).predicted[0]
-        return np.take(self.classes_, predicted)
+        return np.asarray(self.classes_[predicted])
 
     @available_if(lambda self: self.probabilistic)
     def predict_proba(self, X: ArrayLike) -> Floats:

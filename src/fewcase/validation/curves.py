@@ -16,7 +16,7 @@ def roc_points(predictions: Predictions, k: int) -> tuple[Floats, Floats]:
 
 
 def calibration_points(predictions: Predictions, k: int) -> tuple[Floats, Floats]:
-    """Mean probability and observed share of class k in equal bins, with classes counted equally."""
+    """Mean probability and observed share of class k in equal bins, counting classes equally."""
     labels = predictions.labels[predictions.tested]
     probabilities = predictions.scores[predictions.tested, k]
     weights = 1 / np.bincount(labels)[labels]

@@ -81,7 +81,7 @@ class Design:
 
     def per_class(self, grouping: Grouping) -> Ints:
         """How many of the groups hold each class."""
-        return np.count_nonzero(grouping.rows_per_class(self.labels, self.n_classes), axis=0)
+        return np.asarray((grouping.rows_per_class(self.labels, self.n_classes) > 0).sum(axis=0))
 
 
 def make_design(

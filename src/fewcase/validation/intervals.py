@@ -27,7 +27,7 @@ def wilson(value: float, trials: float) -> Estimate:
 
 
 def accuracy_interval(value: float, size: float, chance: float, trained_on: float) -> Estimate:
-    """For a cross-validated proportion of `size` cases, from folds that use `trained_on` of them."""
+    """For a proportion of `size` cases, from folds that train on the share `trained_on`."""
     return _allow_for_learning(wilson(value, DISCOUNT * size), chance, trained_on)
 
 
