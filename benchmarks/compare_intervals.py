@@ -1,6 +1,6 @@
 """Do the 95% intervals hold for `csl`, and for its paired differences from other models?
 
-    python benchmarks/compare_intervals.py [--replicates 200]
+    python benchmarks/compare_intervals.py [--replicates 150]
 
 The truth is the balanced accuracy of the model fitted on all 40 cases, on 300 new ones. Each cell
 gives the coverage, and in brackets how often the truth was below the interval.
@@ -53,7 +53,7 @@ def replicate(features, distance, factors, rng):
 
 def main():
     parser = argparse.ArgumentParser()
-    parser.add_argument("--replicates", type=int, default=200)
+    parser.add_argument("--replicates", type=int, default=150)
     replicates = parser.parse_args().replicates
     rng = np.random.default_rng(0)
     for name, cell in CELLS.items():

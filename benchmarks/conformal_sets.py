@@ -1,6 +1,6 @@
 """Coverage and single answers at alpha = 0.1 with 20 cases per class, against split conformal.
 
-    python benchmarks/conformal_sets.py [--draws 40] [--two-classes]
+    python benchmarks/conformal_sets.py [--draws 60] [--two-classes]
 
 The peer is crepes' smoothed class-conditional split conformal on standardised logistic regression,
 with 10 training and 10 calibration cases per class. A table takes part with its classes of 25 or
@@ -45,7 +45,7 @@ def one_draw(X, y, n_classes, rng):
 
 def main():
     parser = argparse.ArgumentParser()
-    parser.add_argument("--draws", type=int, default=40)
+    parser.add_argument("--draws", type=int, default=60)
     parser.add_argument("--two-classes", action="store_true", help="keep the two largest classes")
     options = parser.parse_args()
     rng = np.random.default_rng(0)

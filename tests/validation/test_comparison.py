@@ -126,6 +126,16 @@ def test_gaps_three_classes_two_sites_and_jobs():
     assert one.to_json() == two.to_json()
 
 
+def test_leave_one_out_differences_from_csl_reach_those_of_the_default_folds():
+    X, y = gaussian_cases((6, 6), 30, shift=0)
+    left_out, default = (
+        compare(X, y, "csl,pls-svm", cv=cv, permutations=0).differences[0].balanced_accuracy
+        for cv in ("loo", None)
+    )
+    assert left_out.low <= default.low < default.high <= left_out.high
+    assert left_out.value != default.value
+
+
 def test_two_models_of_one_kind_get_different_names():
     result = compare(*gaussian_cases(), [ProjectionSVM(), ProjectionSVM("ols")], None, FOLDS, 0)
     assert list(result.evaluations) == ["ProjectionSVM", "ProjectionSVM (2)"]

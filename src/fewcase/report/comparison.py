@@ -1,44 +1,49 @@
 """Text and a figure for a comparison of models."""
 
+from functools import partial
+
 from matplotlib.axes import Axes
 
 from fewcase.report.figures import COLOURS, GREY, axes_or_new, finish
+from fewcase.report.section import Chart, Section, Table
+from fewcase.report.terminal import as_text
+from fewcase.report.wording import p_text, percent
 from fewcase.validation.comparison import Comparison, Difference
 
 
-def model_rows(result: Comparison) -> list[tuple[str, str]]:
-    """Each model's balanced accuracy, as (name, value)."""
-    return [
-        (name, f"{each.balanced_accuracy}, chosen for {result.chosen[name]:.0%} of predictions")
+def comparison_text(result: Comparison) -> str:
+    return as_text([comparison_section(result)])
+
+
+def comparison_section(result: Comparison) -> Section:
+    selection = result.selection
+    test = "" if selection.p_value is None else f", p = {p_text(selection.p_value)}"
+    models = [
+        (name, percent(each.balanced_accuracy), f"{result.chosen[name]:.0%}")
         for name, each in result.evaluations.items()
     ]
-
-
-def difference_rows(result: Comparison) -> list[tuple[str, str]]:
-    """Each paired difference, as (name, value)."""
-    return [(_name(d), f"{d.balanced_accuracy:+.3f}, {_verdict(d)}") for d in result.differences]
-
-
-def selection_note(result: Comparison) -> str:
-    """Which score to report, and why."""
-    p_value = result.selection.p_value
-    return (
-        f"{result.best} scored highest, but the highest of several scores flatters. Choosing the "
-        f"best again inside each training fold gives {result.selection.balanced_accuracy}"
-        f"{'' if p_value is None else f', p = {p_value:.3g}'}. Report that."
+    differences = [
+        (_name(d), f"{d.balanced_accuracy:+.1%}", _verdict(d)) for d in result.differences
+    ]
+    caption = "A line that crosses 0 does not show which model is better."
+    return Section(
+        "Which model is best?",
+        [
+            f"{result.best} scored highest, but the highest of several scores flatters. Choosing "
+            "the best again inside each training fold gives a balanced accuracy of "
+            f"{percent(selection.balanced_accuracy)}{test}. Report that."
+        ],
+        [
+            Table(("Model", "Balanced accuracy", "Chosen"), models, f"By {selection.folds}:"),
+            Table((), differences, "Paired differences, with 95% intervals:"),
+        ],
+        [Chart("differences", caption, partial(plot_differences, result))],
+        methods=(
+            f"The models {', '.join(result.evaluations)} were compared on the same folds. The best "
+            "was chosen by an inner cross-validation within each training fold, for the true "
+            "labels and for any permuted ones."
+        ),
     )
-
-
-def comparison_text(result: Comparison) -> str:
-    tables = {
-        f"Balanced accuracy (95% interval), {result.selection.folds}": model_rows(result),
-        "Paired differences": difference_rows(result),
-    }
-    width = max(len(name) for rows in tables.values() for name, _ in rows)
-    lines = []
-    for title, rows in tables.items():
-        lines += [title, *(f"  {name:{width}}  {value}" for name, value in rows)]
-    return "\n".join([*lines, selection_note(result)])
 
 
 def plot_differences(result: Comparison, ax: Axes | None) -> Axes:
@@ -55,7 +60,7 @@ def plot_differences(result: Comparison, ax: Axes | None) -> Axes:
 
 
 def _name(difference: Difference) -> str:
-    return f"{difference.first} − {difference.second}"
+    return f"{difference.first} - {difference.second}"
 
 
 def _verdict(difference: Difference) -> str:

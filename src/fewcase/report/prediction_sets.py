@@ -1,44 +1,50 @@
 """Text and a figure for prediction sets."""
 
+from functools import partial
+
 from matplotlib.axes import Axes
 
 from fewcase.errors import listed
 from fewcase.report.figures import COLOURS, GREY, axes_or_new, finish
+from fewcase.report.section import Chart, Section, Table
+from fewcase.report.terminal import as_text
+from fewcase.report.wording import percent
 from fewcase.validation.prediction_sets import PredictionSets
 
 
-def sets_rows(result: PredictionSets) -> list[tuple[str, str]]:
-    """The headline figures, as (name, value)."""
-    right = "none given" if result.single == 0 else f"{result.right_when_single:.0%}"
-    return [
-        ("A single class", f"{result.single:.0%} of cases"),
-        ("Single answers that were right", right),
-        ("Cannot tell: several classes fit", f"{result.several:.0%}"),
-        ("Cannot tell: no class fits", f"{result.empty:.0%}"),
-        *((f"Coverage of {name}", f"{held:.0%}") for name, held in result.coverage.items()),
-    ]
-
-
-def sets_note(result: PredictionSets) -> str:
-    """What the guarantee does and does not say."""
-    note = (
-        f"For a new {result.unit} like these, the set holds the true class at least "
-        f"{100 * (1 - result.alpha):g}% of the time, in each class. "
-        "That is not the chance that a single answer is right."
-    )
-    if not result.too_small:
-        return note
-    return (
-        f"{note} Ruling a class out takes {result.needed} other {result.unit}s of that class to "
-        f"rank against, and there were fewer of {listed(result.too_small)}."
-    )
-
-
 def sets_text(result: PredictionSets) -> str:
-    rows = sets_rows(result)
-    width = max(len(name) for name, _ in rows)
-    lines = [f"  {name:{width}}  {value}" for name, value in rows]
-    return "\n".join(["Prediction sets", *lines, sets_note(result)])
+    return as_text([sets_section(result)])
+
+
+def sets_section(result: PredictionSets) -> Section:
+    paragraphs = [
+        f"A prediction set lists the classes that fit a case. For a new {result.unit} like these "
+        f"it holds the true class at least {100 * (1 - result.alpha):g}% of the time, in each "
+        "class. That is not the chance that a single answer is right."
+    ]
+    if result.too_small:
+        paragraphs.append(
+            f"Ruling a class out takes {result.needed} other {result.unit}s of that class to rank "
+            f"against, and there were fewer of {listed(result.too_small)}."
+        )
+    rows = [
+        ("A single class", percent(result.single)),
+        ("  of which right", percent(result.right_when_single)),
+        ("Cannot tell: several classes fit", percent(result.several)),
+        ("Cannot tell: no class fits", percent(result.empty)),
+        *((f"Coverage of '{name}'", percent(held)) for name, held in result.coverage.items()),
+    ]
+    caption = f"Each case's set, made without the labels of its own {result.unit}."
+    return Section(
+        "When can it tell?",
+        paragraphs,
+        [Table((), rows)],
+        [Chart("prediction-sets", caption, partial(plot_sets, result))],
+        methods=(
+            f"Class-conditional conformal prediction sets (α = {result.alpha:g}) were computed "
+            f"from the margins of the kernel ridge blend, holding out whole {result.unit}s."
+        ),
+    )
 
 
 def plot_sets(result: PredictionSets, ax: Axes | None) -> Axes:

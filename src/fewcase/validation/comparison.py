@@ -12,13 +12,14 @@ from numpy.typing import ArrayLike
 
 from fewcase.arrays import Seed
 from fewcase.errors import InputError
-from fewcase.models.binding import Bound, model_name
+from fewcase.models.binding import model_name
 from fewcase.result import Estimate, Result
 from fewcase.validation.design import Design, make_design
+from fewcase.validation.engine import Engine
 from fewcase.validation.evaluation import Evaluation, run_evaluation, start_engine
 from fewcase.validation.intervals import DISCOUNT, Z, effective_size
 from fewcase.validation.metrics import Prevalence
-from fewcase.validation.nested import BestOf
+from fewcase.validation.nested import CHOSEN, choosing_engine
 from fewcase.validation.permutation import check_permutations
 from fewcase.validation.predictions import Predictions
 
@@ -89,44 +90,58 @@ def compare(
     """
     design = make_design(y, groups, hold_out, blocks, positive)
     generator = np.random.default_rng(rng)
-    return run_comparison(X, design, models, cv, permutations, generator, prevalence, jobs)
+    engines = {
+        name: start_engine(model, X, design, deepcopy(generator), jobs)
+        for name, model in named_models(models).items()
+    }
+    return run_comparison(engines, design, cv, permutations, generator, prevalence)
 
 
 def run_comparison(
-    X: Any,
+    engines: Mapping[str, Engine],
     design: Design,
-    models: Models,
     cv: Any,
     permutations: int,
     rng: np.random.Generator,
     prevalence: Prevalence = None,
-    jobs: int | None = None,
 ) -> Comparison:
-    """`compare`, for a design that is already checked."""
+    """`compare`, for models that are already bound."""
     check_permutations(permutations)
-    engines = []
-    for name, model in named_models(models).items():
-        engine = start_engine(model, X, design, deepcopy(rng), jobs)
-        engines.append(replace(engine, bound=replace(engine.bound, name=name)))
-    evaluations = {
-        engine.bound.name: run_evaluation(engine, design, cv, 0, deepcopy(rng), prevalence)
-        for engine in engines
-    }
-    # Of two hold-out groups a fold trains on one, which inner folds must then split.
-    inner = design if design.hold_out.count > 2 else replace(design, hold_out=design.counted)
-    best_of = BestOf([e.bound for e in engines], inner, rng.permutation(inner.hold_out.count))
-    choosing = replace(engines[0], bound=Bound(f"best of {', '.join(evaluations)}", best_of, None))
+    named = [replace(e, bound=replace(e.bound, name=name)) for name, e in engines.items()]
+
+    def each_alone(cv: Any) -> list[Evaluation]:
+        return [run_evaluation(e, design, cv, 0, deepcopy(rng), prevalence) for e in named]
+
+    evaluations = each_alone(cv)
+    differences = _differences(evaluations, design)
+    if isinstance(cv, str) and any("tied" in each.flags for each in evaluations):
+        # Leaving one out, all of case-based learning's errors hang on one fit to the true labels,
+        # and no count of cases describes their spread. The default folds' intervals hold.
+        steady = _differences(each_alone(None), design)
+        differences = [_widened(*pair) for pair in zip(differences, steady, strict=True)]
+    choosing = choosing_engine(named, design, rng)
     selection = run_evaluation(choosing, design, cv, permutations, rng, prevalence)
+    flags = dict(selection.flags)
     return Comparison(
-        evaluations=evaluations,
-        differences=[
-            Difference(a.model, b.model, paired_difference(a.predictions, b.predictions, design))
-            for a, b in combinations(evaluations.values(), 2)
-        ],
-        best=max(evaluations, key=lambda name: round(evaluations[name].balanced_accuracy.value, 9)),
-        selection=replace(selection, flags={}),
-        chosen={name: selection.flags.get(name, 0.0) for name in evaluations},
+        evaluations={each.model: each for each in evaluations},
+        differences=differences,
+        best=max(evaluations, key=lambda each: round(each.balanced_accuracy.value, 9)).model,
+        chosen={name: flags.pop(CHOSEN + name, 0.0) for name in engines},
+        selection=replace(selection, flags=flags),
     )
+
+
+def _differences(evaluations: Sequence[Evaluation], design: Design) -> list[Difference]:
+    return [
+        Difference(a.model, b.model, paired_difference(a.predictions, b.predictions, design))
+        for a, b in combinations(evaluations, 2)
+    ]
+
+
+def _widened(difference: Difference, other: Difference) -> Difference:
+    own, added = difference.balanced_accuracy, other.balanced_accuracy
+    both = Estimate(own.value, min(own.low, added.low), max(own.high, added.high))
+    return replace(difference, balanced_accuracy=both)
 
 
 def named_models(models: Models) -> dict[str, Any]:

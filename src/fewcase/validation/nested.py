@@ -1,12 +1,12 @@
 """Choosing among models inside each training fold, as a two-step model of its own."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from fewcase.arrays import Ints
+from fewcase.arrays import Bools, Ints
 from fewcase.models.binding import Bound
 from fewcase.models.calibration import softmax
 from fewcase.models.interface import Decision, Fold, PreparedFold
@@ -14,12 +14,25 @@ from fewcase.validation.design import Design
 from fewcase.validation.engine import Engine
 from fewcase.validation.folds import FOLDS, holding_out
 
+CHOSEN = "chose "
+"""With a candidate's name after it, the flag on the predictions that it made."""
+
+
+def choosing_engine(engines: Sequence[Engine], design: Design, rng: np.random.Generator) -> Engine:
+    """An engine whose model picks the best of these engines' models in each training fold."""
+    if design.hold_out.count == 2:  # a fold trains on one group, which inner folds must split
+        design = replace(design, hold_out=design.counted)
+    candidates = [engine.bound for engine in engines]
+    name = f"best of {', '.join(candidate.name for candidate in candidates)}"
+    best_of = BestOf(candidates, design, rng.permutation(design.hold_out.count))
+    return replace(engines[0], bound=Bound(name, best_of, candidates[0].X))
+
 
 @dataclass(frozen=True)
 class BestOf:
     """The candidate with the best inner cross-validation answers; the first among equals.
 
-    The candidates bring their own cases. A decision flags the chosen one under its name.
+    The candidates bring their own cases.
     """
 
     candidates: Sequence[Bound]
@@ -64,14 +77,16 @@ class _ChoosingFold:
         choices = self._choose(labels, n_classes)
         predicted = np.empty((len(labels), len(self.fold.test)), dtype=np.intp)
         scores = np.empty((*predicted.shape, n_classes)) if scored else None
-        flags = {}
+        flags: dict[str, Bools] = {}
         for k, candidate in enumerate(self.best_of.candidates):
             chosen = choices == k
-            flags[candidate.name] = np.broadcast_to(chosen[:, None], predicted.shape)
+            flags[CHOSEN + candidate.name] = np.broadcast_to(chosen[:, None], predicted.shape)
             if not chosen.any():
                 continue
             decision = self.prepared[k].decide(labels[chosen], n_classes, scored=scored)
             predicted[chosen] = decision.predicted
+            for name, raised in decision.flags.items():
+                flags.setdefault(name, np.zeros(predicted.shape, dtype=bool))[chosen] = raised
             if scores is not None and decision.scores is not None:
                 # A case's scores are averaged over folds, so margins go on a scale from 0 to 1.
                 as_given = candidate.model.probabilistic
