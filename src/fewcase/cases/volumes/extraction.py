@@ -1,0 +1,68 @@
+"""How scans become features, kept so that new scans can be given the same ones."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from fewcase.arrays import Floats, Ints
+from fewcase.cases.cases import Cases, Rows
+from fewcase.cases.table_options import TableOptions
+from fewcase.cases.tables import read_rows
+from fewcase.cases.volumes.atlas import Atlas
+from fewcase.cases.volumes.grid import Grid
+from fewcase.cases.volumes.intensity import normalise, smooth
+from fewcase.cases.volumes.masking import read_voxels
+from fewcase.cases.volumes.scans import Scans
+from fewcase.errors import InputError
+from fewcase.models.encoding import Features
+
+
+@dataclass(frozen=True)
+class VoxelNames(Sequence[str]):
+    """Names made on demand, since there may be a million."""
+
+    n_voxels: int
+
+    def __len__(self) -> int:
+        return self.n_voxels
+
+    def __getitem__(self, index: Any) -> Any:
+        found = range(self.n_voxels)[index]
+        return [f"voxel {j}" for j in found] if isinstance(found, range) else f"voxel {found}"
+
+
+@dataclass(frozen=True)
+class VolumeExtraction:
+    column: str | None
+    """None if the scans were one 4-D file, named directly."""
+    grid: Grid
+    voxels: Ints
+    """The mask: each feature's voxel, as the grid numbers them."""
+    intensity: str
+    reference: Ints
+    smooth: float
+    atlas: Atlas | None
+
+    def new_cases(self, source: Any, label: str | None) -> Cases:
+        """Read the scans that a table names, as the training scans were read."""
+        rows = read_rows(source, TableOptions(label=label))
+        scans = Scans.of(rows, self.column or "file", self.grid)
+        values, reference_values = read_voxels(scans, self.voxels, self.reference)
+        for case, parts in enumerate(zip(values, reference_values, strict=True)):
+            if missing := sum(int((~np.isfinite(part)).sum()) for part in parts):
+                raise InputError(
+                    f"{scans.name(case)} has no value in {missing:,} voxels that the model uses. "
+                    "Repair the scan, or fit again with a --mask that leaves them out."
+                )
+        return self.cases(rows, scans, values, reference_values)
+
+    def cases(self, rows: Rows, scans: Scans, values: Floats, reference_values: Floats) -> Cases:
+        """Normalise and smooth `values` in place. Each scan is treated on its own."""
+        normalise(values, self.intensity, reference_values, scans.name)
+        if self.smooth:
+            smooth(values, self.grid, self.voxels, self.smooth)
+        inputs = [*rows.inputs, *(path for image in scans.images for path in image.paths)]
+        features = Features(values, VoxelNames(len(self.voxels)))
+        return Cases(replace(rows, inputs=inputs), features, self)
