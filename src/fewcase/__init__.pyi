@@ -1,4 +1,6 @@
 from .errors import InputError as InputError
+from .fitting import fit as fit
+from .fitting import load as load
 from .models.blend import BlendClassifier as BlendClassifier
 from .models.case_based import CaseBasedClassifier as CaseBasedClassifier
 from .models.conformal import ConformalClassifier as ConformalClassifier
@@ -8,10 +10,12 @@ from .models.mixture import MixtureClassifier as MixtureClassifier
 from .models.pls import PLSTransformer as PLSTransformer
 from .models.projection_svm import ProjectionSVM as ProjectionSVM
 from .models.selection import SelectingClassifier as SelectingClassifier
+from .planning.forecasting import forecast as forecast
 from .planning.planner import plan as plan
 from .planning.simulation import simulate_curve as simulate_curve
 from .result import Estimate as Estimate
 from .theory.proxy import proxy_mse as proxy_mse
 from .validation.comparison import compare as compare
 from .validation.evaluation import evaluate as evaluate
+from .validation.prediction_sets import prediction_sets as prediction_sets
 from .workflow import study as study

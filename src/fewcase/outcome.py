@@ -13,9 +13,12 @@ from fewcase.analyses.eeg import EEG
 from fewcase.analyses.run import Run
 from fewcase.cases.cases import Rows
 from fewcase.output import write_files
+from fewcase.planning.forecasting import Forecast
 from fewcase.result import NOT_IN_JSON, Finding, Result
 from fewcase.validation.associations import Association
+from fewcase.validation.comparison import Comparison
 from fewcase.validation.evaluation import Evaluation
+from fewcase.validation.prediction_sets import PredictionSets
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -50,8 +53,11 @@ class Study(Result):
 
     cases: CaseCounts
     evaluation: Evaluation
+    """Of several models, that of choosing the best inside each fold."""
+    comparison: Comparison | None
+    forecast: Forecast
+    prediction_sets: PredictionSets
     associated_features: Sequence[Association] | None
-    forecast: Any
     regions: Sequence[Any]
     brain: Brain | None
     eeg: EEG | None

@@ -2,20 +2,18 @@
 
 from typing import Any
 
-import numpy as np
-
 from fewcase.analyses.brain import analyse_brain
 from fewcase.analyses.caveats import caveats
 from fewcase.analyses.covariates import analyse_covariates
 from fewcase.analyses.eeg import analyse_eeg
-from fewcase.analyses.run import Run, Settings
+from fewcase.analyses.run import Settings, evaluate_models, seed_of
 from fewcase.arrays import Seed
 from fewcase.cases.load import CaseOptions, load_cases
 from fewcase.outcome import CaseCounts, Study
+from fewcase.planning.forecasting import run_forecast
 from fewcase.validation.associations import associated_features
-from fewcase.validation.evaluation import run_evaluation
 from fewcase.validation.metrics import Prevalence
-from fewcase.validation.permutation import check_permutations
+from fewcase.validation.prediction_sets import run_prediction_sets
 
 
 def study(
@@ -27,6 +25,7 @@ def study(
     permutations: int = 999,
     prevalence: Prevalence = None,
     target: float | None = None,
+    alpha: float = 0.1,
     rng: Seed = 0,
     jobs: int | None = None,
     **options: Any,
@@ -34,26 +33,22 @@ def study(
     """Say how well the label can be predicted, and how far to trust that.
 
     `source` is a table with one row per case: a path, or a pandas or Polars frame. The other
-    arguments are the options of `fewcase study`, such as `subject="id"` or `hold_out="site"`;
-    `rng` is `--seed`, and `model` and `cv` also take what `evaluate` does.
+    arguments are the options of `fewcase study`, such as `subject="id"` or `hold_out="site"`.
+    `rng` is `--seed`, `cv` also takes what `evaluate` does, and `model` what `compare` does.
     """
-    check_permutations(permutations)
-    seed = rng if isinstance(rng, int) else int(np.random.default_rng(rng).integers(2**31))
-    settings = Settings(cv, permutations, seed, jobs)
+    settings = Settings(cv, permutations, seed_of(rng), jobs, target, alpha)
     reading = CaseOptions.of(label=label, **options)
     cases = load_cases(source, reading)
-    run = Run.start(cases, reading, model, settings)
 
-    evaluation = run_evaluation(
-        run.engine, run.design, cv, permutations, np.random.default_rng(seed), prevalence
-    )
+    run, evaluation, comparison = evaluate_models(cases, reading, model, settings, prevalence)
+    alone = comparison.evaluations[comparison.best] if comparison else evaluation
+    design, stream = run.design, settings.rng
+    forecast = run_forecast(run.engine, design, stream("forecast"), evaluation=alone, target=target)
+    sets = run_prediction_sets(cases.features, design, alpha, stream("sets"))
     associated = None
     if permutations and reading.volumes.images is None:
-        associated = associated_features(
-            cases.features, run.design, permutations, settings.rng("features")
-        )
-    forecast = None
-    brain = analyse_brain(run, model, evaluation)
+        associated = associated_features(cases.features, design, permutations, stream("features"))
+    brain = analyse_brain(run, run.model, evaluation)
     eeg = analyse_eeg(run, forecast)
     covariates = analyse_covariates(run, evaluation)
 
@@ -62,13 +57,15 @@ def study(
     return Study(
         cases=CaseCounts.of(run),
         evaluation=evaluation,
-        associated_features=associated,
+        comparison=comparison,
         forecast=forecast,
+        prediction_sets=sets,
+        associated_features=associated,
         regions=brain.regions if brain else [],
         brain=brain,
         eeg=eeg,
         covariates=covariates,
-        findings=[*findings, *caveats(run, evaluation)],
-        seed=seed,
+        findings=[*findings, *caveats(run, evaluation, comparison)],
+        seed=settings.seed,
         rows=cases.rows,
     )

@@ -6,6 +6,7 @@ from math import exp, isnan, log
 from fewcase.analyses.run import Run
 from fewcase.errors import listed
 from fewcase.result import Finding
+from fewcase.validation.comparison import Comparison
 from fewcase.validation.evaluation import Evaluation
 from fewcase.validation.shuffling import Shuffling
 from fewcase.validation.ties import tie_note
@@ -13,7 +14,7 @@ from fewcase.validation.ties import tie_note
 _FEW = 8
 
 
-def caveats(run: Run, evaluation: Evaluation) -> Iterator[Finding]:
+def caveats(run: Run, evaluation: Evaluation, comparison: Comparison | None) -> Iterator[Finding]:
     design = run.design
     sizes = design.per_class(design.counted)
     if few := [name for name, size in zip(design.names, sizes, strict=True) if size < _FEW]:
@@ -48,5 +49,6 @@ def caveats(run: Run, evaluation: Evaluation) -> Iterator[Finding]:
         )
     if isnan(evaluation.auc.value):
         yield Finding("no-auc", "There is no AUC: no fold held out cases of two classes together.")
-    if note := tie_note(evaluation.flags, *run.cases.features.values.shape):
-        yield Finding("mostly-ties", note)
+    for each in comparison.evaluations.values() if comparison else [evaluation]:
+        if note := tie_note(each.flags, *run.cases.features.values.shape):
+            yield Finding("mostly-ties", f"{each.model}: {note}")

@@ -1,15 +1,35 @@
 """What the parts of one study share."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from fewcase.analyses.setup import Setup, design_of, set_up
+from fewcase.arrays import Seed
 from fewcase.cases.cases import Cases
 from fewcase.cases.load import CaseOptions
+from fewcase.errors import InputError
+from fewcase.models.binding import model_name
+from fewcase.models.conformity import fewest_to_rule_out
+from fewcase.planning.pilot.answers import check_target
+from fewcase.validation.comparison import Comparison, named_models, run_comparison
 from fewcase.validation.design import Design
 from fewcase.validation.engine import Engine
+from fewcase.validation.evaluation import Evaluation, run_evaluation
+from fewcase.validation.metrics import Prevalence
+from fewcase.validation.permutation import check_permutations
+
+
+def seed_of(rng: Seed) -> int:
+    """A number that a report can state."""
+    if not isinstance(rng, Integral):
+        return int(np.random.default_rng(rng).integers(2**31))
+    if int(rng) < 0:
+        raise InputError(f"The seed must be 0 or more, not {rng}.")
+    return int(rng)
 
 
 @dataclass(frozen=True)
@@ -18,6 +38,12 @@ class Settings:
     permutations: int
     seed: int
     jobs: int | None
+    target: float | None = None
+    alpha: float = 0.1
+
+    def __post_init__(self) -> None:
+        check_permutations(self.permutations)
+        fewest_to_rule_out(self.alpha)
 
     def rng(self, part: str) -> np.random.Generator:
         """Each part has its own stream, so that adding one changes no other."""
@@ -31,6 +57,8 @@ class Run:
     settings: Settings
     design: Design
     setup: Setup
+    model: Any
+    """As the user gave it."""
     engine: Engine
 
     @classmethod
@@ -38,4 +66,23 @@ class Run:
         design = design_of(cases, options)
         setup = set_up(model, cases, options, design, settings.seed)
         engine = Engine(setup.bound, design.n_classes, design.subjects, settings.jobs)
-        return cls(cases, options, settings, design, setup, engine)
+        return cls(cases, options, settings, design, setup, model, engine)
+
+
+def evaluate_models(
+    cases: Cases, options: CaseOptions, model: Any, settings: Settings, prevalence: Prevalence
+) -> tuple[Run, Evaluation, Comparison | None]:
+    """Of several models: the best one's run, and the evaluation of choosing the best."""
+    several = isinstance(model, list | tuple | Mapping) or (isinstance(model, str) and "," in model)
+    models = named_models(model) if several else {model_name(model): model}
+    runs = {name: Run.start(cases, options, each, settings) for name, each in models.items()}
+    first = next(iter(runs.values()))
+    check_target(settings.target, first.design.n_classes)
+    # The stream is that of `evaluate`, so that both give the same result.
+    protocol = (first.design, settings.cv, settings.permutations)
+    rng = np.random.default_rng(settings.seed)
+    if not several:
+        return first, run_evaluation(first.engine, *protocol, rng, prevalence), None
+    engines = {name: run.engine for name, run in runs.items()}
+    comparison = run_comparison(engines, *protocol, rng, prevalence)
+    return runs[comparison.best], comparison.selection, comparison

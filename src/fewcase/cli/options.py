@@ -6,9 +6,15 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from fewcase.errors import InputError
+
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 RandomSeed = Annotated[int, Option("--seed", min=0, help="The same seed gives the same result.")]
 Jobs = Annotated[int, Option(help="Cores to use; -1 is all. It does not change the result.")]
+Alpha = Annotated[float, Option(help="How often a prediction set may miss the true class.")]
+Prevalence = Annotated[
+    str | None, Option(help="The positive class's share where it will be used, or A=0.7,B=0.3.")
+]
 
 Command = Callable[..., None]
 
@@ -26,6 +32,18 @@ def with_options(*groups: Command) -> Callable[[Command], Command]:
         return command
 
     return extend
+
+
+def parse_prevalence(text: str | None) -> float | dict[str, float] | None:
+    if text is None:
+        return None
+    try:
+        if "=" not in text:
+            return float(text)
+        pairs = (item.rpartition("=") for item in text.split(","))
+        return {name.strip(): float(share) for name, _, share in pairs}
+    except ValueError as error:
+        raise InputError(f"--prevalence takes 0.1 or A=0.9,B=0.1, not {text!r}.") from error
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:

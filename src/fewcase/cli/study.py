@@ -11,11 +11,19 @@ import fewcase
 from fewcase.cli.cluster import on_cluster
 from fewcase.cli.covariate_options import covariate_options
 from fewcase.cli.eeg_options import eeg_options
-from fewcase.cli.options import Jobs, Json, RandomSeed, given, with_options
+from fewcase.cli.options import (
+    Alpha,
+    Jobs,
+    Json,
+    Prevalence,
+    RandomSeed,
+    given,
+    parse_prevalence,
+    with_options,
+)
 from fewcase.cli.progress_bar import progress_bars
 from fewcase.cli.table_options import table_options
 from fewcase.cli.volume_options import volume_options
-from fewcase.errors import InputError
 from fewcase.models.catalogue import MODEL_NAMES
 from fewcase.output import check_folder
 
@@ -36,12 +44,11 @@ def study(
         str | None, Option(help="loo, or a number of folds.  [default: repeated 5 folds]")
     ] = None,
     permutations: Annotated[int, Option(help="0 skips the permutation test.")] = 999,
-    prevalence: Annotated[
-        str | None, Option(help="The positive class's share where it will be used, or A=0.7,B=0.3.")
-    ] = None,
+    prevalence: Prevalence = None,
     target: Annotated[
         float | None, Option(help="Forecast the cases needed for this balanced accuracy.")
     ] = None,
+    alpha: Alpha = 0.1,
     seed: RandomSeed = 0,
     jobs: Jobs = -1,
     scheduler: Annotated[str | None, Option(help="The address of a Dask scheduler.")] = None,
@@ -62,6 +69,7 @@ def study(
             permutations=permutations,
             prevalence=parse_prevalence(prevalence),
             target=target,
+            alpha=alpha,
             rng=seed,
             jobs=jobs,
             **given(options),
@@ -78,18 +86,6 @@ def demo(
     from fewcase.cases.demo import demo_table
 
     _deliver(fewcase.study(demo_table(), "diagnosis", rng=seed), out, json)
-
-
-def parse_prevalence(text: str | None) -> float | dict[str, float] | None:
-    if text is None:
-        return None
-    try:
-        if "=" not in text:
-            return float(text)
-        pairs = (item.rpartition("=") for item in text.split(","))
-        return {name.strip(): float(share) for name, _, share in pairs}
-    except ValueError as error:
-        raise InputError(f"--prevalence takes 0.1 or A=0.9,B=0.1, not {text!r}.") from error
 
 
 def _deliver(result: "Study", out: Path | None, json: bool) -> None:

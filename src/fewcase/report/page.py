@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fewcase.outcome import Study
 from fewcase.report.evaluation import could_be_chance, how_good
+from fewcase.report.forecast import verdict
 from fewcase.report.section import Section
 from fewcase.report.study import cases_sentence
 
@@ -30,6 +31,7 @@ def page(
         cases=cases_sentence(study),
         how_good=how_good(study.evaluation),
         chance=could_be_chance(study.evaluation),
+        more=verdict(study.forecast),
         findings=study.findings,
         sections=sections,
         images={name: b64encode(svg).decode() for name, svg in drawn.items()},

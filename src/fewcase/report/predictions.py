@@ -21,4 +21,5 @@ def predictions_frame(study: Study) -> pd.DataFrame:
     kind = "probability" if predictions.probabilistic else "score"
     scores = evaluation.scores_at_prevalence()
     columns |= {f"{kind}_{name}": scores[:, k] for k, name in enumerate(names)}
-    return pd.DataFrame({name: values for name, values in columns.items() if values is not None})
+    frame = pd.DataFrame({name: values for name, values in columns.items() if values is not None})
+    return frame.join(study.prediction_sets.to_frame())

@@ -1,7 +1,9 @@
 """The sections of a study's report, in order."""
 
 from fewcase.outcome import Study
-from fewcase.report import associations, brain, covariates, eeg, evaluation
+from fewcase.report import associations, brain, covariates, eeg, evaluation, forecast
+from fewcase.report.comparison import comparison_section
+from fewcase.report.prediction_sets import sets_section
 from fewcase.report.section import Section
 from fewcase.report.terminal import as_text
 from fewcase.report.wording import counted
@@ -23,6 +25,7 @@ def cases_sentence(study: Study) -> str:
 
 def sections(study: Study) -> list[Section]:
     found = [evaluation.performance(study.evaluation), evaluation.chance(study.evaluation)]
+    found.append(forecast.section(study.forecast))
     if study.associated_features is not None:
         found.append(associations.section(study.associated_features))
     if study.brain:
@@ -31,4 +34,6 @@ def sections(study: Study) -> list[Section]:
         found += eeg.sections(study.eeg)
     if study.covariates:
         found += covariates.sections(study.covariates)
-    return found
+    if study.comparison:
+        found.append(comparison_section(study.comparison))
+    return [*found, sets_section(study.prediction_sets)]

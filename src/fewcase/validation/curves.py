@@ -16,12 +16,14 @@ def roc_points(predictions: Predictions, k: int) -> tuple[Floats, Floats]:
 
 
 def calibration_points(predictions: Predictions, k: int) -> tuple[Floats, Floats]:
-    """Mean probability and observed share of class k in equal bins, counting classes equally."""
+    """Mean probability and observed share of class k by quantile, counting classes equally."""
     labels = predictions.labels[predictions.tested]
     probabilities = predictions.scores[predictions.tested, k]
     weights = 1 / np.bincount(labels)[labels]
     n_bins = int(np.clip(len(labels) // 20, 4, 10))
-    bins = np.minimum((probabilities * n_bins).astype(int), n_bins - 1)
+    cuts = np.arange(1, n_bins) / n_bins
+    edges = np.quantile(probabilities, cuts, weights=weights, method="inverted_cdf")
+    bins = np.searchsorted(edges, probabilities)
     mass = np.bincount(bins, weights)
     said, seen = (np.bincount(bins, weights * x)[mass > 0] for x in (probabilities, labels == k))
     return said / mass[mass > 0], seen / mass[mass > 0]

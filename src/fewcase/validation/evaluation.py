@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from fewcase.arrays import Floats, Seed
 from fewcase.errors import InputError
-from fewcase.models.binding import bind
+from fewcase.models.binding import Bound, bind
 from fewcase.models.encoding import Features
 from fewcase.models.interface import Decision, Fold
 from fewcase.models.priors import with_priors
@@ -173,7 +173,7 @@ def run_evaluation(
         pairs = pair_folds(design, pair_rng)
         auc = pooled_auc(design, pairs, engine.decisions(pairs, design.labels, "Ranking pairs"))
     test = None if trial is None else permutation_test(engine, trial)
-    return _summarise(engine, design, folds, decisions, auc, test, shares)
+    return summarise(engine.bound, design, folds, decisions, auc, test, shares)
 
 
 def _announce_time(
@@ -194,8 +194,8 @@ def _announce_time(
         )
 
 
-def _summarise(
-    engine: Engine,
+def summarise(
+    bound: Bound,
     design: Design,
     folds: Folds,
     decisions: Sequence[Decision],
@@ -203,8 +203,9 @@ def _summarise(
     test: PermutationTest | None,
     shares: Floats | None,
 ) -> Evaluation:
-    model = engine.bound.model
-    predictions = Predictions.gather(design.labels, folds.folds, decisions, model.probabilistic)
+    """Folds with no training rows stand for a model that was fitted elsewhere."""
+    probabilistic = bound.model.probabilistic
+    predictions = Predictions.gather(design.labels, folds.folds, decisions, probabilistic)
     confusion = predictions.confusion()
     rows = confusion.sum(axis=1)
     if not rows.all():
@@ -225,7 +226,7 @@ def _summarise(
     figures = class_figures(confusion, recalls, rows / rows.sum() if shares is None else shares)
     two = design.n_classes == 2
     return Evaluation(
-        model=engine.bound.name,
+        model=bound.name,
         folds=folds.description,
         counted=design.counted.noun,
         balanced_accuracy=accuracy_interval(

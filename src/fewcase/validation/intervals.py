@@ -1,4 +1,8 @@
-"""95% intervals for how the model fitted on all the cases will do on new ones."""
+"""95% intervals for how the model fitted on all the cases will do on new ones.
+
+`trained_on` is the share of the cases that a fold trains on: 0 for an external cohort, whose
+errors are independent trials of the final model itself.
+"""
 
 from math import sqrt
 
@@ -27,14 +31,16 @@ def wilson(value: float, trials: float) -> Estimate:
 
 
 def accuracy_interval(value: float, size: float, chance: float, trained_on: float) -> Estimate:
-    """For a proportion of `size` cases, from folds that train on the share `trained_on`."""
+    """For a proportion among `size` cases."""
+    if not trained_on:
+        return wilson(value, size)
     return _allow_for_learning(wilson(value, DISCOUNT * size), chance, trained_on)
 
 
 def auc_interval(value: float, sizes: Floats, trained_on: float) -> Estimate:
     """Newcombe's score interval on Hanley and McNeil's variance, for classes of these sizes."""
     n_classes = len(sizes)
-    sizes = DISCOUNT * sizes
+    sizes = DISCOUNT * sizes if trained_on else sizes
     candidates = np.linspace(0, 1, 2001)
     overlap = (1 - candidates) / (2 - candidates) + candidates / (1 + candidates)
     per_case = (1 / sizes).sum() * 2 / n_classes**2
@@ -42,7 +48,7 @@ def auc_interval(value: float, sizes: Floats, trained_on: float) -> Estimate:
     variance = candidates * (1 - candidates) * (overlap * per_case + (1 - overlap) * per_pair)
     inside = np.append(candidates[(candidates - value) ** 2 <= Z**2 * variance], value)
     interval = Estimate(value, float(inside.min()), float(inside.max()))
-    return _allow_for_learning(interval, 0.5, trained_on)
+    return _allow_for_learning(interval, 0.5, trained_on) if trained_on else interval
 
 
 def _allow_for_learning(interval: Estimate, chance: float, trained_on: float) -> Estimate:
