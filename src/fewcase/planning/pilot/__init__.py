@@ -1,0 +1,1 @@
+"""Forecasting from a pilot: measure its learning curve, summarise it, and continue it."""

@@ -1,0 +1,66 @@
+"""From a pilot's signs to the band around its learning curve.
+
+The rule is a small neural network, fitted to the true curves of many tasks by
+benchmarks/forecast_rule.py. It only chooses the parameters of curves that theory has shaped.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from fewcase.arrays import Floats
+from fewcase.planning.pilot.signs import Signs
+
+RULE_FILE = Path(__file__).with_name("rule.json")
+MULTIPLES = (2, 4)
+"""Of the pilot's size, at which gains are forecast."""
+
+
+@dataclass(frozen=True)
+class Rule:
+    names: Sequence[str]
+    low: Floats
+    high: Floats
+    """Each sign's range in the examples. The rule does not extrapolate beyond it."""
+    hidden: Floats
+    """Shape (n_inputs, n_hidden)."""
+    output: Floats
+    """Shape (n_hidden + n_inputs, 16): four rows of four, as `interpret` reads them."""
+
+    def inputs(self, values: Floats) -> Floats:
+        """Signs scaled to ±2, with 0 for a missing one, and then a constant."""
+        scaled = np.clip(4 * (values - self.low) / (self.high - self.low) - 2, -2, 2)
+        return np.column_stack([np.nan_to_num(scaled), np.ones(len(values))])
+
+    def units(self, inputs: Floats) -> Floats:
+        return np.column_stack([np.tanh(inputs @ self.hidden), inputs])
+
+    def apply(self, signs: Signs) -> tuple[Floats, Floats]:
+        """The band's parameters, (3, 4), and the gains' margins below and above, (2, 2)."""
+        values = np.array([[signs.values[name] for name in self.names]])
+        outputs = (self.units(self.inputs(values)) @ self.output).reshape(4, 4)
+        curves, margins = interpret(outputs, np.array(signs.separation), np.array(signs.error))
+        # A pilot larger than any example has less room left: in theory k falls as 1 / size.
+        beyond = max(signs.values["size"] - self.high[self.names.index("size")], 0)
+        curves[:, 1] -= beyond / 2
+        return curves, margins * np.exp(-beyond / 4)
+
+
+def interpret(outputs: Floats, separation: Floats, error: Floats) -> tuple[Floats, Floats]:
+    """Curves and margins from outputs of shape (..., 4, 4).
+
+    The rule moves the measured level in standard errors, so a large pilot keeps its own.
+    """
+    curves = outputs[..., :3, :].copy()
+    curves[..., 0] = separation[..., None] + error[..., None] * curves[..., 0]
+    return curves, 0.02 * np.exp(outputs[..., 3, :]).reshape(*outputs.shape[:-2], 2, 2)
+
+
+@cache
+def shipped_rule() -> Rule:
+    fields = json.loads(RULE_FILE.read_text())
+    return Rule(fields.pop("names"), **{name: np.array(value) for name, value in fields.items()})

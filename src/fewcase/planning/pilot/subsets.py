@@ -1,0 +1,113 @@
+"""The learning curve inside a pilot, from nested, stratified subsets of whole subjects."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fewcase.arrays import Floats, Ints
+from fewcase.models.interface import Fold
+from fewcase.validation.design import Design, Grouping
+from fewcase.validation.engine import Engine
+from fewcase.validation.evaluation import Evaluation, run_evaluation
+from fewcase.validation.folds import draw_folds
+
+SHARES = (0.15, 0.25, 0.4, 0.6)
+"""Of the pilot. Cross-validation itself measures the curve at about 0.8."""
+_REPEATS = 3
+_FEWEST = 2  # with one subject in a class, nothing shows how that class varies
+_MOST_TESTED = 500
+
+
+@dataclass(frozen=True)
+class Measured:
+    """The mean balanced accuracy of models that learned from part of the pilot."""
+
+    per_class: float
+    balanced_accuracy: float
+    subsets: int
+
+
+def mean_size(design: Design, folds: list[Fold]) -> float:
+    """How many of what the design counts the folds train on, in the pilot's smallest class."""
+    sizes = design.per_class(design.counted)
+    trained = np.zeros((len(folds), design.counted.count, design.n_classes), dtype=bool)
+    for seen, fold in zip(trained, folds, strict=True):
+        seen[design.counted.ids[fold.train], design.labels[fold.train]] = True
+    return float(trained.sum(axis=1)[:, sizes == sizes.min()].mean())
+
+
+def measure_pilot(
+    engine: Engine, design: Design, rng: np.random.Generator, evaluation: Evaluation | None
+) -> tuple[Evaluation, list[Measured]]:
+    """An evaluation on the default folds, and the learning curve that ends in it.
+
+    The given `evaluation` serves if it has such folds: they are what the rule was fitted to.
+    """
+    folds = draw_folds(design, None, np.random.default_rng(0))  # only their sizes matter
+    if evaluation is None or evaluation.folds != folds.description:
+        evaluation = run_evaluation(engine, design, None, 0, rng)
+    size = max(mean_size(design, folds.folds), 1.0)
+    last = Measured(size, evaluation.balanced_accuracy.value, len(folds.folds))
+    smaller = [point for point in measure_curve(engine, design, rng) if 0 < point.per_class < size]
+    return evaluation, [*smaller, last]
+
+
+def measure_curve(engine: Engine, design: Design, rng: np.random.Generator) -> list[Measured]:
+    """The curve below the size of a fold. Sizes too small for the model are left out."""
+    points = []
+    for folds in draw_subsets(design, rng):
+        try:
+            accuracy = engine.balanced_accuracies(folds, design.labels[None], None)[0]
+        except ValueError:  # such as more neighbours, components or inner folds than cases
+            continue
+        points.append(Measured(mean_size(design, folds), float(accuracy), len(folds)))
+    return points
+
+
+def draw_subsets(design: Design, rng: np.random.Generator) -> list[list[Fold]]:
+    """For each size, one subset of each fold's training cases, in the pilot's class proportions."""
+    unit = _unit(design)
+    # Units with the same set of classes form a stratum.
+    holds = unit.rows_per_class(design.labels, design.n_classes) > 0
+    smallest = int(holds.sum(axis=0).min())
+    folds = draw_folds(design, None, rng, most_repeats=_REPEATS).folds
+    places = [_places(unit, holds, fold, rng) for fold in folds]
+    available = min(
+        np.isfinite(place) @ holds[:, holds.sum(axis=0).argmin()].astype(int) for place in places
+    )
+    counts = sorted({max(_FEWEST, round(share * smallest)) for share in SHARES})
+    # Where folds keep nothing larger than a unit whole, every unit that is not drawn can be tested.
+    free = design.hold_out.within(unit) and all(level.within(unit) for level in design.related)
+    return [
+        [
+            _subset(fold, (place * smallest < count)[unit.ids], free)
+            for fold, place in zip(folds, places, strict=True)
+        ]
+        for count in counts
+        if count < available
+    ]
+
+
+def _unit(design: Design) -> Grouping:
+    """What subsets keep whole: subjects, unless they are too few to make a curve."""
+    coarser = (level for level in design.related if design.counted.within(level))
+    return next(
+        (level for level in coarser if design.per_class(level).min() > 2 * _FEWEST), design.counted
+    )
+
+
+def _places(unit: Grouping, holds: Floats, fold: Fold, rng: np.random.Generator) -> Floats:
+    """The share of the pilot at which each unit joins the subsets; infinite if it is held out."""
+    trains = np.zeros(unit.count, dtype=bool)
+    trains[unit.ids[fold.train]] = True
+    order: Ints = rng.permutation(np.flatnonzero(trains))
+    shares = (np.cumsum(holds[order], axis=0) - 0.5) / holds.sum(axis=0)
+    places = np.full(unit.count, np.inf)
+    places[order] = np.where(holds[order], shares, np.inf).min(axis=1)
+    return places
+
+
+def _subset(fold: Fold, drawn: Ints, free: bool) -> Fold:
+    train = fold.train[drawn[fold.train]]
+    everything_else = free and len(drawn) - len(train) <= _MOST_TESTED
+    return Fold(train, np.flatnonzero(~drawn) if everything_else else fold.test)

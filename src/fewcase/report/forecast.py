@@ -1,0 +1,163 @@
+"""A forecast in plain words."""
+
+from functools import partial
+
+from fewcase.planning.pilot.outlook import Forecast, Target
+from fewcase.report.forecast_figure import draw_forecast
+from fewcase.report.section import Chart, Section, Table
+from fewcase.report.terminal import as_text
+from fewcase.report.wording import counted, percent
+from fewcase.result import Estimate
+
+_AGREES = 0.005  # a smaller difference from the study's estimate needs no explaining
+
+
+def describe(forecast: Forecast) -> str:
+    return as_text([section(forecast)])
+
+
+def section(forecast: Forecast) -> Section:
+    now = [f"{forecast.per_class:,} (now)", percent(forecast.at(forecast.per_class)), ""]
+    later = [
+        [f"{g.per_class:,} (× {g.times})", percent(g.balanced_accuracy), _points(g.gain)]
+        for g in forecast.gains
+    ]
+    header = [
+        _sizes_words(forecast).capitalize(),
+        "Balanced accuracy (95%)",
+        "Gain in points (95%)",
+    ]
+    lines = [verdict(forecast), _target_words(forecast), _difference(forecast)]
+    caption = "The learning curve measured inside this study, and its forecast with a 95% band."
+    return Section(
+        "What more cases would buy",
+        [line for line in lines if line],
+        [Table(header, [now, *later])],
+        [Chart("forecast", caption, partial(draw_forecast, forecast))],
+        details=[f"For a grant or protocol: {paragraph(forecast)}"],
+        methods=_methods(forecast),
+    )
+
+
+def verdict(forecast: Forecast) -> str:
+    """One sentence that answers "should I collect more?"."""
+    last, noun = forecast.gains[-1], forecast.counted
+    more = f"{last.times} times the {noun}s ({_size(forecast, last.per_class)})"
+    if forecast.advice == "cannot-tell":
+        reason = "it is too small" if forecast.signal else "its accuracy may be chance"
+        return (
+            f"This pilot cannot tell, because {reason}: {more} could add nothing, or as much as "
+            f"{100 * last.gain.high:.0f} points of balanced accuracy."
+        )
+    gain = (
+        f"about {100 * last.gain.value:.1f} points of balanced accuracy (95% interval "
+        f"{_signed(last.gain.low)} to {_signed(last.gain.high)})"
+    )
+    if forecast.advice == "collect":
+        return f"More {noun}s should help: {more} would add {gain}."
+    return f"More {noun}s will probably add little with this model: {more} would add {gain}."
+
+
+def paragraph(forecast: Forecast) -> str:
+    """For a grant or protocol."""
+    counts = " + ".join(f"{count:,}" for count in forecast.classes.values())
+    later = " and ".join(
+        f"{percent(gain.balanced_accuracy)} with {_size(forecast, gain.per_class)}"
+        for gain in forecast.gains
+    )
+    sentences = [
+        f"In a pilot of {counted(forecast.total, forecast.counted)} (by class, {counts}), the "
+        f"model {forecast.model!r} had a cross-validated balanced accuracy of "
+        f"{forecast.cross_validated.value:.1%} (95% interval {forecast.cross_validated.low:.1%} "
+        f"to {forecast.cross_validated.high:.1%}).",
+        "" if forecast.signal else "This does not rule out chance, so more may add nothing.",
+        _methods(forecast),
+        f"The forecast is {later}.",
+        _target_words(forecast),
+        f"This assumes that further {forecast.counted}s come from the same population, in the same "
+        "class proportions, and are measured in the same way.",
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def _methods(forecast: Forecast) -> str:
+    subsets = sum(point.subsets for point in forecast.measured)
+    return (
+        f"The learning curve was measured on {subsets} stratified subsets at "
+        f"{counted(len(forecast.measured), 'size')}, and continued with fewcase's forecasting "
+        "rule, which was fitted to the learning curves of public and simulated data."
+    )
+
+
+def _target_words(forecast: Forecast) -> str:
+    target = forecast.target
+    if target is None:
+        return ""
+    goal, noun = f"{100 * target.balanced_accuracy:.4g}%", forecast.counted
+    chance = f"The probability that any size gets there is {_probability(target.probability)}."
+    if target.answer == "reached":
+        return f"The target of {goal} is already met, with 95% confidence."
+    if target.answer == "out-of-reach":
+        return (
+            f"More {noun}s will not get to {goal}; that takes better features or another model. "
+            + chance
+        )
+    if target.answer == "reachable":
+        return f"Reaching {goal} takes {_needed(forecast, target)}. {chance}"
+    guess = f" If so, it takes {_needed(forecast, target)}." if target.per_class else ""
+    if not guess and target.low:
+        guess = f" If one does, it is {_size(forecast, target.low)} or more."
+    return f"This pilot cannot tell whether more {noun}s will get to {goal}. {chance}{guess}"
+
+
+def _needed(forecast: Forecast, target: Target) -> str:
+    assert target.per_class is not None
+    upper = "no upper limit" if target.high is None else f"{target.high:,}"
+    enough = ", which the pilot has" if target.per_class <= forecast.per_class else ""
+    return (
+        f"about {_size(forecast, target.per_class)} (95% range {target.low:,} to {upper}), or "
+        f"{counted(target.total or 0, forecast.counted)} in all{enough}"
+    )
+
+
+def _difference(forecast: Forecast) -> str:
+    now, estimate = forecast.at(forecast.per_class).value, forecast.cross_validated.value
+    if abs(now - estimate) < _AGREES:
+        return ""
+    if estimate < forecast.chance:
+        reason = "a score below chance is bad luck, which a new sample would not repeat"
+    elif now > estimate:
+        reason = "folds train on only part of the pilot, and the forecast also weighs the scores"
+    else:
+        reason = "the forecast also weighs the scores, and allows for luck in a small sample"
+    return (
+        f"At the present size the forecast is {now:.1%} and cross-validation gave {estimate:.1%}: "
+        f"{reason}."
+    )
+
+
+def _sizes_words(forecast: Forecast) -> str:
+    return f"{forecast.counted}s {forecast.sizes_are}"
+
+
+def _size(forecast: Forecast, size: int) -> str:
+    return f"{size:,} {forecast.sizes_are}"
+
+
+def _points(gain: Estimate) -> str:
+    return f"{_signed(gain.value)} ({_signed(gain.low)} to {_signed(gain.high)})"
+
+
+def _signed(share: float) -> str:
+    return f"{100 * share:+z.1f}"
+
+
+def _probability(probability: float) -> str:
+    """The tails of the band are too rough for more digits."""
+    return (
+        "under 2%"
+        if probability < 0.02
+        else "over 98%"
+        if probability > 0.98
+        else f"{probability:.0%}"
+    )
