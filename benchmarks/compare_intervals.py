@@ -38,7 +38,7 @@ def replicate(features, distance, factors, rng):
     fitted = {name: named_model(name).fit(X[:N], y[:N]) for name in MODELS}
     truth = {name: balanced_accuracy(y[N:], fitted[name].predict(X[N:])) for name in MODELS}
     found = {name: fewcase.evaluate(X[:N], y[:N], name, None, None, 0, seed) for name in MODELS}
-    # The interval that `evaluate` gives with cv="loo", without the cost of its AUC.
+    # What counting cases would give under leave-one-out.
     left_out = balanced_accuracy(y[:N], fitted["csl"].explain().prediction)
     columns = {
         "csl": (truth["csl"], found["csl"].balanced_accuracy),
