@@ -1,0 +1,103 @@
+"""From whatever the user gave to a table of opened recordings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fewcase.cases.cases import Rows
+from fewcase.cases.eeg.files import open_recording
+from fewcase.cases.eeg.recording import Recording, from_array
+from fewcase.cases.eeg_options import EEGOptions, given_directly
+from fewcase.cases.table_options import TableOptions, comma_separated
+from fewcase.cases.tables import read_rows, require_columns
+from fewcase.errors import InputError, listed
+from fewcase.progress import track
+
+COLUMN = "file"
+_ROLES = ("label", "subject", "hold_out", "block")
+
+
+@dataclass(frozen=True)
+class Listing:
+    rows: Rows
+    """One for each recording."""
+    recordings: Sequence[Recording]
+    column: str
+    options: TableOptions
+    """The user's, with the name of a column wherever they gave its values."""
+
+
+def list_recordings(source: Any, table: TableOptions, options: EEGOptions) -> Listing:
+    given = {role: getattr(table, role) for role in _ROLES if np.ndim(getattr(table, role))}
+    table = replace(table, **{role: role for role in given})  # type: ignore[arg-type]
+    is_array = options.sfreq is not None or getattr(source, "ndim", 0) == 3
+    if options.eeg is None and not (is_array or given_directly(source)):
+        raise InputError("Name the table's column of recordings with --eeg.")
+    if is_array or given_directly(source):
+        items = list(source) if isinstance(source, list | tuple) and not is_array else [source]
+        frame = pd.DataFrame({COLUMN: [_shown(item, k + 1) for k, item in enumerate(items)]})
+        rows, column = Rows(frame.set_axis(frame.index + 1), None), COLUMN
+    elif isinstance(source, list | tuple):
+        raise InputError("With --eeg, give one table that lists the recordings.")
+    else:
+        rows, column = _read_listing(source, table, str(options.eeg)), str(options.eeg)
+        items = rows.table[column].tolist()
+        shown = [_shown(item, number) for number, item in rows.table[column].items()]
+        rows = replace(rows, table=rows.table.assign(**{column: shown}))
+
+    wanted = comma_separated(options.channels)
+    if is_array:
+        recordings = [from_array(source, options.sfreq, options.channel_names)]
+    else:
+        numbered = track(zip(items, rows.table.index, strict=True), "Opening", len(items))
+        recordings = [open_recording(item, rows.folder, n, wanted) for item, n in numbered]
+    paths = pd.Series([r.path.resolve() for r in recordings if r.path], dtype=object)
+    if paths.duplicated().any():
+        raise InputError(
+            f"{listed(paths[paths.duplicated()])} is given more than once. List each recording "
+            "once, and use --events to take several cases from it."
+        )
+    rows = replace(rows, inputs=[*rows.inputs, *(f for r in recordings for f in r.files)])
+    for role, values in given.items():
+        rows, recordings = _with_column(rows, recordings, role, np.asarray(values))
+    return Listing(rows, recordings, column, table)
+
+
+def _read_listing(source: Any, table: TableOptions, column: str) -> Rows:
+    """Roles may also name what only the cases have, such as their trial or an epoch's metadata."""
+    rows = read_rows(source, _only(table, ()))
+    require_columns(rows.table, [column])
+    present = [role for role in _ROLES if str(getattr(table, role)) in rows.table]
+    return read_rows(source, _only(table, present)) if present else rows
+
+
+def _only(table: TableOptions, roles: Sequence[str]) -> TableOptions:
+    unset: dict[str, Any] = {role: None for role in _ROLES if role not in roles}
+    return replace(table, ignore=(), **unset)
+
+
+def _shown(item: Any, number: int) -> str:
+    return str(item) if isinstance(item, str | PathLike) else f"{number}"
+
+
+def _with_column(
+    rows: Rows, recordings: Sequence[Recording], role: str, values: Any
+) -> tuple[Rows, list[Recording]]:
+    """The values belong to the epochs if there are as many of those, or else to the recordings."""
+    counts = [len(r.epochs) for r in recordings if r.epochs is not None]
+    if len(counts) == len(recordings) and values.shape == (sum(counts),):
+        parts = np.split(values, np.cumsum(counts)[:-1])
+        return rows, [
+            replace(r, epochs=pd.DataFrame(r.epochs).assign(**{role: part}))
+            for r, part in zip(recordings, parts, strict=True)
+        ]
+    if values.shape != (len(recordings),):
+        raise InputError(
+            f"There are {sum(counts) or len(recordings)} {'epochs' if counts else 'recordings'}, "
+            f"but {role} has shape {values.shape}. Give one value for each."
+        )
+    return replace(rows, table=rows.table.assign(**{role: values})), list(recordings)

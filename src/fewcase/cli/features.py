@@ -1,0 +1,47 @@
+"""`fewcase features`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option, echo
+
+from fewcase.cli.eeg_options import eeg_options
+from fewcase.cli.options import given, with_options
+from fewcase.cli.progress_bar import progress_bars
+from fewcase.cli.table_options import table_options
+from fewcase.output import check_folder, write_files
+
+
+@with_options(table_options, eeg_options)
+def features(
+    sources: Annotated[
+        list[Path],
+        Argument(metavar="RECORDINGS", help="EEG recordings, or a table of them with --eeg."),
+    ],
+    out: Annotated[Path | None, Option(help="The CSV file to write.  [default: print it]")] = None,
+    **options: Any,
+) -> None:
+    """Save the features of EEG recordings as a table, one row per case."""
+    from fewcase.cases.eeg.table import as_table, measured_cases
+    from fewcase.report.spreadsheet import as_csv
+    from fewcase.report.terminal import printable
+    from fewcase.report.wording import counted
+
+    if out is not None:
+        check_folder(out.parent)
+    with progress_bars():
+        cases = measured_cases(sources[0] if len(sources) == 1 else sources, **given(options))
+    table = as_table(cases)
+    for finding in cases.rows.findings:
+        echo(printable(f"{finding.message} [{finding.code}]"), err=True)
+    if out is None:
+        echo(as_csv(table), nl=False)
+        return
+    write_files(out.parent, {out.name: as_csv(table).encode()}, cases.rows.inputs)
+    n = len(cases.features.names)
+    others = printable(", ".join(table.columns[:-n]))
+    echo(
+        f"{counted(len(table), 'case')} with {counted(n, 'feature')} are in {out}. "
+        f"These columns are not features: {others}.",
+        err=True,
+    )
