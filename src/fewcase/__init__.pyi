@@ -1,3 +1,4 @@
+from .cases.eeg.transformer import EEGFeatures as EEGFeatures
 from .errors import InputError as InputError
 from .fitting import fit as fit
 from .fitting import load as load
@@ -10,11 +11,13 @@ from .models.mixture import MixtureClassifier as MixtureClassifier
 from .models.pls import PLSTransformer as PLSTransformer
 from .models.projection_svm import ProjectionSVM as ProjectionSVM
 from .models.selection import SelectingClassifier as SelectingClassifier
+from .planning.classes import GaussianClass as GaussianClass
 from .planning.forecasting import forecast as forecast
 from .planning.planner import plan as plan
 from .planning.simulation import simulate_curve as simulate_curve
 from .result import Estimate as Estimate
 from .theory.proxy import proxy_mse as proxy_mse
+from .theory.proxy import proxy_size as proxy_size
 from .validation.comparison import compare as compare
 from .validation.evaluation import evaluate as evaluate
 from .validation.prediction_sets import prediction_sets as prediction_sets

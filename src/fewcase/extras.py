@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from fewcase.errors import InputError
 
-_MODULES = {"brain": ("nibabel", "nilearn"), "eeg": ("mne",), "dask": ("distributed",)}
+_MODULES = {"brain": ("isal", "nibabel", "nilearn"), "eeg": ("mne",), "dask": ("distributed",)}
 
 
 def require(extra: str) -> None:

@@ -23,6 +23,10 @@ class Estimate:
     low: float
     high: float
 
+    def including(self, other: "Estimate") -> "Estimate":
+        """The same value, with an interval that holds the other's too."""
+        return Estimate(self.value, min(self.low, other.low), max(self.high, other.high))
+
     def __format__(self, spec: str) -> str:
         spec = spec or ".3f"
         return f"{self.value:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
@@ -39,7 +43,7 @@ class Finding:
 class Result:
     """Base of the frozen dataclasses that public functions return.
 
-    Declare a subclass with `repr=False` and give it a `__str__` that calls into `report`.
+    Declare a subclass with `repr=False` and give it `__str__`, `plot` and `to_frame`.
     """
 
     def to_dict(self) -> dict[str, Any]:
@@ -52,6 +56,11 @@ class Result:
 
     def __repr__(self) -> str:
         return str(self)
+
+    def _repr_html_(self) -> str:
+        from fewcase.report.notebook import notebook_html
+
+        return notebook_html(self)
 
 
 def _plain(value: Any) -> Any:

@@ -224,3 +224,22 @@ X20, Y20 = gaussian_cases((10, 10))
 def test_bad_input_names_the_cause(change, message):
     with pytest.raises(fewcase.InputError, match=message):
         fewcase.evaluate(**{"X": X20, "y": Y20} | change)
+
+
+def test_leave_one_out_intervals_hold_for_case_based_learning_on_noise():
+    results = [
+        fewcase.evaluate(*gaussian_cases((10, 10), 50, 0, seed), "csl", cv="loo", permutations=0)
+        for seed in range(30)
+    ]
+    assert (
+        np.mean([r.balanced_accuracy.low <= 0.5 <= r.balanced_accuracy.high for r in results]) > 0.9
+    )
+
+
+def test_class_weights_go_by_label_whichever_class_is_positive():
+    X, y = gaussian_cases()
+    model = fewcase.ProjectionSVM(class_weight={0: 1, 1: 8})
+    result = fewcase.evaluate(X, y, model, cv=CV, permutations=0, positive=0)
+    np.testing.assert_array_equal(
+        1 - result.predictions.predicted, cross_val_predict(model, X, y, cv=CV)
+    )

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from inspect import Parameter, signature
+from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from fewcase.errors import InputError
 
@@ -12,6 +13,11 @@ Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 RandomSeed = Annotated[int, Option("--seed", min=0, help="The same seed gives the same result.")]
 Jobs = Annotated[int, Option(help="Cores to use; -1 is all. It does not change the result.")]
 Alpha = Annotated[float, Option(help="How often a prediction set may miss the true class.")]
+Sources = Annotated[
+    list[Path],
+    Argument(metavar="TABLE", help="One row per case, or recordings with --events."),
+]
+ModelFile = Annotated[Path, Argument(help="A file that `fewcase fit` wrote.")]
 Prevalence = Annotated[
     str | None, Option(help="The positive class's share where it will be used, or A=0.7,B=0.3.")
 ]
@@ -44,6 +50,10 @@ def parse_prevalence(text: str | None) -> float | dict[str, float] | None:
         return {name.strip(): float(share) for name, _, share in pairs}
     except ValueError as error:
         raise InputError(f"--prevalence takes 0.1 or A=0.9,B=0.1, not {text!r}.") from error
+
+
+def one_or_all(sources: list[Path]) -> Path | list[Path]:
+    return sources[0] if len(sources) == 1 else sources
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typer import Option, echo
 
 import fewcase
 from fewcase.cli.options import Json, RandomSeed
+from fewcase.cli.progress_bar import progress_bars
 from fewcase.errors import InputError, listed
 from fewcase.output import write_files
 
@@ -50,22 +51,23 @@ def plan(
 ) -> None:
     """Say how many cases to collect, before there is data."""
     figure = None if out is None else _figure_path(out)
-    result = fewcase.plan(
-        features,
-        accuracy,
-        model,
-        within,
-        auc=auc,
-        target=target,
-        assurance=assurance,
-        cases=cases,
-        n_classes=classes,
-        ratio=ratio,
-        informative=informative,
-        n_components=components,
-        precision=precision,
-        rng=seed,
-    )
+    with progress_bars():
+        result = fewcase.plan(
+            features,
+            accuracy,
+            model,
+            within,
+            auc=auc,
+            target=target,
+            assurance=assurance,
+            cases=cases,
+            n_classes=classes,
+            ratio=ratio,
+            informative=informative,
+            n_components=components,
+            precision=precision,
+            rng=seed,
+        )
     if figure is not None:
         from fewcase.report.figures import rendered
 

@@ -30,4 +30,7 @@ def _track(steps: Iterable[Any], description: str, total: int) -> Iterator[Any]:
     # A loop inside this one gets no bar of its own.
     bar = Progress(console=Console(stderr=True), transient=sys.stderr.isatty())
     with bar, tracked_by(None):
-        yield from bar.track(remaining, total, completed=done, description=description)
+        task = bar.add_task(description, total=total, completed=done)
+        for step in remaining:
+            yield step
+            bar.advance(task)

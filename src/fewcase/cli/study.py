@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option, echo
+from typer import Option, echo
 
 import fewcase
 from fewcase.cli.cluster import on_cluster
@@ -17,7 +17,9 @@ from fewcase.cli.options import (
     Json,
     Prevalence,
     RandomSeed,
+    Sources,
     given,
+    one_or_all,
     parse_prevalence,
     with_options,
 )
@@ -33,10 +35,7 @@ if TYPE_CHECKING:
 
 @with_options(table_options, covariate_options, volume_options, eeg_options)
 def study(
-    sources: Annotated[
-        list[Path],
-        Argument(metavar="TABLE", help="One row per case; or EEG recordings, with --events."),
-    ],
+    sources: Sources,
     model: Annotated[
         str, Option(help=f"One of {', '.join(MODEL_NAMES)}; or several, to compare: a,b.")
     ] = "auto",
@@ -63,7 +62,7 @@ def study(
         check_folder(out)
     with progress_bars(), on_cluster(scheduler):
         result = fewcase.study(
-            sources[0] if len(sources) == 1 else sources,
+            one_or_all(sources),
             model=model,
             cv=int(cv) if cv and cv.isdecimal() else cv,
             permutations=permutations,

@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.model_selection import StratifiedGroupKFold
-from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import has_fit_parameter
 
@@ -87,7 +85,7 @@ def _sorted_class_scores(estimator: Any, X: Any) -> Floats | None:
 
 def _keep_subjects_whole(estimator: Any, labels: Ints, subjects: Ints) -> dict[str, Ints]:
     """Give an inner loop folds of whole subjects, and return the arguments that `fit` needs."""
-    if isinstance(estimator, Pipeline):
+    if hasattr(estimator, "steps"):
         return {
             f"{name}__{argument}": value
             for name, step in estimator.steps
@@ -95,6 +93,8 @@ def _keep_subjects_whole(estimator: Any, labels: Ints, subjects: Ints) -> dict[s
             for argument, value in _keep_subjects_whole(step, labels, subjects).items()
         }
     if "cv" in estimator.get_params(deep=False) and len(np.unique(subjects)) > 1:
+        from sklearn.model_selection import StratifiedGroupKFold
+
         wanted = estimator.cv if isinstance(estimator.cv, int) else 5
         wanted = getattr(estimator.cv, "n_splits", wanted)
         fewest = min(len(np.unique(subjects[labels == k])) for k in np.unique(labels))

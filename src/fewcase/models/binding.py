@@ -1,13 +1,15 @@
 """From a user's `model` and `X` to a two-step model and the data that it takes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.base import is_regressor
 
 from fewcase.arrays import Ints
 from fewcase.errors import InputError
+from fewcase.models.adapter import Foreign, seeded
 from fewcase.models.catalogue import named_model
 from fewcase.models.encoding import Features, as_features, with_encoding
 from fewcase.models.interface import Fold, Model
@@ -27,11 +29,11 @@ def bind(model: Any, X: Any, labels: Ints, classes: Sequence[Any], seed: int) ->
     name = model_name(model)
     if isinstance(model, str):
         model = named_model(model)
-    if getattr(model, "random_state", 0) is None or not isinstance(model, Model):
+    if hasattr(model, "get_params") or not isinstance(model, Model):
         model = _seeded(model, seed)
+    if isinstance(model, Model) and isinstance(getattr(model, "class_weight", None), Mapping):
+        model = _weighted_by_number(model, classes)
     if not isinstance(model, Model):
-        from fewcase.models.adapter import Foreign
-
         model = Foreign(model, classes)
         if not isinstance(X, Features) and _takes_as_given(model, X, labels):
             return Bound(name, model, X)
@@ -49,16 +51,18 @@ def model_name(model: Any) -> str:
 
 
 def _seeded(model: Any, seed: int) -> Any:
-    from sklearn.base import is_regressor
-
-    from fewcase.models.adapter import seeded
-
     is_estimator = all(hasattr(model, method) for method in ("fit", "predict", "get_params"))
     if isinstance(model, type) or not is_estimator or is_regressor(model):
         raise InputError(
             f"The model must be a built-in name or a scikit-learn classifier, not {model!r}."
         )
     return seeded(model, seed)
+
+
+def _weighted_by_number(model: Any, classes: Sequence[Any]) -> Any:
+    """Folds know classes by number, and the user by label."""
+    weights = {k: model.class_weight.get(label, 0.0) for k, label in enumerate(classes)}
+    return model.set_params(class_weight=weights)
 
 
 def _takes_as_given(model: Model, X: Any, labels: Ints) -> bool:

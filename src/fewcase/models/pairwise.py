@@ -119,8 +119,7 @@ class PairwiseSVM(TwoStepClassifier):
         weights = np.array([self.class_weight.get(name, 0.0) for name in classes], dtype=float)
         if not (np.isfinite(weights) & (weights > 0)).all():
             raise InputError(
-                f"class_weight needs a positive weight for each of the classes {listed(classes)}. "
-                "In `evaluate`, classes are numbered from 0 in sorted order."
+                f"class_weight needs a positive weight for each of the classes {listed(classes)}."
             )
         return weights
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
+from fewcase.report.citations import WESTFALL
 from fewcase.report.figures import COLOURS, finish, short
 from fewcase.report.section import Chart, Section, Table
 from fewcase.report.wording import counted, p_text
@@ -23,7 +24,8 @@ def section(found: Sequence[Association]) -> Section:
         "features by the permutation distribution of the largest statistic."
     )
     if not found:
-        return Section(title, ["None stands out once all are corrected for."], methods=methods)
+        none = "None stands out once all are corrected for."
+        return Section(title, [none], methods=methods, citations=[WESTFALL])
     rows = [
         (feature.name, feature.highest_in, f"{feature.explained:.0%}", p_text(feature.p_corrected))
         for feature in found[:_LISTED]
@@ -38,6 +40,7 @@ def section(found: Sequence[Association]) -> Section:
         [Table(("Feature", "Highest in", "Explained", "Corrected p"), rows, terminal_rows=5)],
         [Chart("features", caption, partial(_bars, found[:_DRAWN]))],
         methods=methods,
+        citations=[WESTFALL],
     )
 
 

@@ -1,14 +1,16 @@
 """Text and a figure for a comparison of models."""
 
 from functools import partial
-
-from matplotlib.axes import Axes
+from typing import TYPE_CHECKING
 
 from fewcase.report.figures import COLOURS, GREY, axes_or_new, finish
 from fewcase.report.section import Chart, Section, Table
 from fewcase.report.terminal import as_text
 from fewcase.report.wording import p_text, percent
 from fewcase.validation.comparison import Comparison, Difference
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 def comparison_text(result: Comparison) -> str:
@@ -46,7 +48,7 @@ def comparison_section(result: Comparison) -> Section:
     )
 
 
-def plot_differences(result: Comparison, ax: Axes | None) -> Axes:
+def plot_differences(result: Comparison, ax: "Axes | None") -> "Axes":
     ax = axes_or_new(ax)
     ax.axvline(0, color=GREY, linewidth=1)
     for place, difference in enumerate(result.differences):

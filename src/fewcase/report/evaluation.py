@@ -5,6 +5,7 @@ from math import isnan
 
 import pandas as pd
 
+from fewcase.report import citations
 from fewcase.report import evaluation_figures as figures
 from fewcase.report.section import Chart, Section, Table
 from fewcase.report.terminal import as_text
@@ -29,7 +30,9 @@ def could_be_chance(result: Evaluation) -> str:
     test = result.permutation
     if test is None:
         return "Not tested: there were no permutations."
-    if test.p_value <= 0.05:
+    if test.permutations < 19:
+        opening = "Too few permutations to tell: 19 is the least that can give p ≤ 0.05"
+    elif test.p_value <= 0.05:
         opening = "Unlikely: shuffled labels rarely do as well"
     else:
         opening = "Yes, it could: shuffled labels do as well too often to rule that out"
@@ -70,10 +73,11 @@ def performance(result: Evaluation) -> Section:
         charts,
         methods=(
             f"The classifier ({result.model}) was assessed by cross-validation ({result.folds}), "
-            "with encoding, imputation, scaling and model fitting repeated inside each training "
+            "with any encoding and median imputation, scaling and fitting inside each training "
             f"fold. The 95% intervals are score intervals that count {result.counted}s, widened "
             "for the dependence between folds. The AUC compares only cases scored by one model."
         ),
+        citations=[citations.WILSON] if result.positive else [citations.WILSON, citations.HAND],
     )
 
 
@@ -90,6 +94,7 @@ def chance(result: Evaluation) -> Section:
             f"Significance was tested with {counted(test.permutations, 'permutation')} "
             f"({test.scheme}), on folds drawn without the true labels."
         ),
+        citations=[citations.OJALA],
     )
 
 

@@ -8,6 +8,7 @@ from importlib.metadata import version
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fewcase.outcome import Study
+from fewcase.report.closing import cited_works, methods_paragraph, tripod_items
 from fewcase.report.evaluation import could_be_chance, how_good
 from fewcase.report.forecast import verdict
 from fewcase.report.section import Section
@@ -35,8 +36,9 @@ def page(
         findings=study.findings,
         sections=sections,
         images={name: b64encode(svg).decode() for name, svg in drawn.items()},
-        methods=" ".join(section.methods for section in sections if section.methods),
-        citations=sorted({citation for section in sections for citation in section.citations}),
+        methods=methods_paragraph(study, sections),
+        citations=cited_works(study, sections),
+        tripod=tripod_items(study),
         command=command,
         seed=study.seed,
         versions=versions,

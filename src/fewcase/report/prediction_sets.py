@@ -1,15 +1,18 @@
 """Text and a figure for prediction sets."""
 
 from functools import partial
-
-from matplotlib.axes import Axes
+from typing import TYPE_CHECKING
 
 from fewcase.errors import listed
+from fewcase.report.citations import VOVK
 from fewcase.report.figures import COLOURS, GREY, axes_or_new, finish
 from fewcase.report.section import Chart, Section, Table
 from fewcase.report.terminal import as_text
 from fewcase.report.wording import percent
 from fewcase.validation.prediction_sets import PredictionSets
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 def sets_text(result: PredictionSets) -> str:
@@ -44,10 +47,11 @@ def sets_section(result: PredictionSets) -> Section:
             f"Class-conditional conformal prediction sets (α = {result.alpha:g}) were computed "
             f"from the margins of the kernel ridge blend, holding out whole {result.unit}s."
         ),
+        citations=[VOVK],
     )
 
 
-def plot_sets(result: PredictionSets, ax: Axes | None) -> Axes:
+def plot_sets(result: PredictionSets, ax: "Axes | None") -> "Axes":
     ax = axes_or_new(ax)
     places, left = range(len(result.classes)), [0.0] * len(result.classes)
     styles = {

@@ -1,26 +1,31 @@
 """The sections of a study's report, in order."""
 
+from collections.abc import Sequence
+
 from fewcase.outcome import Study
 from fewcase.report import associations, brain, covariates, eeg, evaluation, forecast
 from fewcase.report.comparison import comparison_section
 from fewcase.report.prediction_sets import sets_section
 from fewcase.report.section import Section
 from fewcase.report.terminal import as_text
-from fewcase.report.wording import counted
+from fewcase.report.wording import cases_by_class, counted
+from fewcase.result import Finding
 
 
 def describe(study: Study) -> str:
     cases = Section("The cases", [cases_sentence(study)])
-    notes = Section("What to keep in mind", [f"{f.message} [{f.code}]" for f in study.findings])
-    return as_text([cases, *sections(study), notes])
+    return as_text([cases, *sections(study), findings_section(study.findings)])
+
+
+def findings_section(findings: Sequence[Finding]) -> Section:
+    return Section("What to keep in mind", [f"{f.message} [{f.code}]" for f in findings])
 
 
 def cases_sentence(study: Study) -> str:
     cases = study.cases
-    classes = ", ".join(f"{count:,} '{name}'" for name, count in cases.classes.items())
     subjects = "" if cases.subjects == cases.rows else f" from {counted(cases.subjects, 'subject')}"
     features = counted(cases.features, "feature")
-    return f"{counted(cases.rows, 'case')} ({classes}){subjects}, with {features}."
+    return f"{cases_by_class(cases.classes)}{subjects}, with {features}."
 
 
 def sections(study: Study) -> list[Section]:

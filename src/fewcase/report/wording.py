@@ -1,5 +1,6 @@
 """Numbers as a report writes them."""
 
+from collections.abc import Mapping
 from math import isfinite, isnan
 
 from fewcase.result import Estimate
@@ -18,6 +19,11 @@ def number(value: float, digits: int = 2) -> str:
 def p_text(p_value: float) -> str:
     """Three digits, so that a value just above 0.05 does not read as 0.05."""
     return f"{p_value:.3f}" if p_value >= 0.001 else f"{p_value:.5f}".rstrip("0")
+
+
+def cases_by_class(classes: Mapping[str, int]) -> str:
+    each = ", ".join(f"{count:,} '{name}'" for name, count in classes.items())
+    return f"{counted(sum(classes.values()), 'case')} ({each})"
 
 
 def counted(count: int, noun: str) -> str:

@@ -114,9 +114,7 @@ def run_comparison(
 
     evaluations = each_alone(cv)
     differences = _differences(evaluations, design)
-    if isinstance(cv, str) and any("tied" in each.flags for each in evaluations):
-        # Leaving one out, all of case-based learning's errors hang on one fit to the true labels,
-        # and no count of cases describes their spread. The default folds' intervals hold.
+    if cv == "loo":  # as for one model, the intervals include those of the default folds
         steady = _differences(each_alone(None), design)
         differences = [_widened(*pair) for pair in zip(differences, steady, strict=True)]
     choosing = choosing_engine(named, design, rng)
@@ -139,8 +137,7 @@ def _differences(evaluations: Sequence[Evaluation], design: Design) -> list[Diff
 
 
 def _widened(difference: Difference, other: Difference) -> Difference:
-    own, added = difference.balanced_accuracy, other.balanced_accuracy
-    both = Estimate(own.value, min(own.low, added.low), max(own.high, added.high))
+    both = difference.balanced_accuracy.including(other.balanced_accuracy)
     return replace(difference, balanced_accuracy=both)
 
 

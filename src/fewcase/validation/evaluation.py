@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +20,7 @@ from fewcase.result import NOT_IN_JSON, Estimate, Result
 from fewcase.validation.auc import pooled_auc
 from fewcase.validation.design import Design, make_design
 from fewcase.validation.engine import Engine
-from fewcase.validation.folds import Folds, draw_folds, pair_folds
+from fewcase.validation.folds import FOLDS, Folds, draw_folds, pair_folds
 from fewcase.validation.intervals import accuracy_interval, auc_interval, effective_size
 from fewcase.validation.metrics import ClassFigures, Prevalence, class_figures, class_shares
 from fewcase.validation.permutation import (
@@ -173,7 +173,25 @@ def run_evaluation(
         pairs = pair_folds(design, pair_rng)
         auc = pooled_auc(design, pairs, engine.decisions(pairs, design.labels, "Ranking pairs"))
     test = None if trial is None else permutation_test(engine, trial)
-    return summarise(engine.bound, design, folds, decisions, auc, test, shares)
+    evaluation = summarise(engine.bound, design, folds, decisions, auc, test, shares)
+    if cv != "loo" or design.hold_out.count <= FOLDS:
+        return evaluation
+    return _widened(evaluation, run_evaluation(engine, design, None, 0, fold_rng))
+
+
+def _widened(evaluation: Evaluation, steady: Evaluation) -> Evaluation:
+    """Leave-one-out errors can rise and fall together, so that no count of cases describes their
+    spread. The default folds' intervals hold, and these are made to include them."""
+    classes = {
+        name: replace(figures, recall=figures.recall.including(steady.classes[name].recall))
+        for name, figures in evaluation.classes.items()
+    }
+    estimates = {
+        name: estimate.including(getattr(steady, name))
+        for name in ("balanced_accuracy", "auc", "sensitivity", "specificity")
+        if (estimate := getattr(evaluation, name))
+    }
+    return replace(evaluation, classes=classes, **estimates)
 
 
 def _announce_time(

@@ -55,14 +55,7 @@ class PredictionSets(Result):
 
     def to_frame(self) -> pd.DataFrame:
         """One row per case: its answer, the classes that remain possible, and their p-values."""
-        members = [np.compress(row, self.classes).tolist() for row in self.sets]
-        columns: dict[str, Any] = {
-            "answer": [names[0] if len(names) == 1 else CANNOT_TELL for names in members],
-            "possible": ["; ".join(names) for names in members],
-        }
-        for name, column in zip(self.classes, self.p_values.T, strict=True):
-            columns[f"p_value_{name}"] = column
-        return pd.DataFrame(columns)
+        return sets_frame(self.p_values, self.classes, self.alpha)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """The kinds of answer in each true class."""
@@ -74,6 +67,17 @@ class PredictionSets(Result):
         from fewcase.report.prediction_sets import sets_text
 
         return sets_text(self)
+
+
+def sets_frame(p_values: Floats, classes: Sequence[str], alpha: float) -> pd.DataFrame:
+    members = [np.compress(row, classes).tolist() for row in p_values > alpha]
+    columns: dict[str, Any] = {
+        "answer": [names[0] if len(names) == 1 else CANNOT_TELL for names in members],
+        "possible": ["; ".join(names) for names in members],
+    }
+    for name, column in zip(classes, p_values.T, strict=True):
+        columns[f"p_value_{name}"] = column
+    return pd.DataFrame(columns)
 
 
 def prediction_sets(
