@@ -1,7 +1,7 @@
 """What every kind of input becomes."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fewcase.arrays import Ints
+from fewcase.cases.table_options import TableOptions
 from fewcase.models.encoding import Features
 from fewcase.result import Finding
 
@@ -35,6 +36,17 @@ class Rows:
     inputs: Sequence[Path] = ()
     """Every file that was read, so that none is overwritten."""
     findings: Sequence[Finding] = ()
+    ids: Words | None = None
+    """Each case's name in `id_column`, or None where that cell is empty."""
+    id_column: str | None = None
+    """The column that --id names, or else the best of those recognised as IDs."""
+    whole: pd.DataFrame | None = None
+    """The table before any row was left out."""
+    options: TableOptions = field(default_factory=TableOptions)
+    remarks: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For a finding's code, the columns that it would be about if they were features."""
+    faults: Mapping[str, str] = field(default_factory=dict)
+    """For a column that cannot be a feature as it stands, the reason."""
 
 
 class Extraction(Protocol):

@@ -1,26 +1,162 @@
-"""From a file to a frame."""
+"""From a file or a frame to a table of cells with named columns."""
 
-import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from fewcase.errors import InputError
+from fewcase.cases.limits import check_shape
+from fewcase.cases.saved.delimited import read_delimited
+from fewcase.cases.saved.grid import grid_of_frame
+from fewcase.cases.saved.layout import Table, column_names, find_table
+from fewcase.cases.saved.typed import READERS
+from fewcase.cases.saved.unpacking import unpacked
+from fewcase.cases.saved.workbooks import OLD_EXCEL, ZIPPED, read_sheets
+from fewcase.cases.table_options import TableOptions
+from fewcase.cases.words import name_key
+from fewcase.errors import InputError, listed
+from fewcase.models.encoding import as_frame
 
 
-def read_table(path: Path, as_text: Collection[str]) -> pd.DataFrame:
-    """Read a CSV file, gzipped or not. In the columns `as_text` only an empty cell is missing."""
-    try:
-        return pd.read_csv(
-            path, converters=dict.fromkeys(as_text, _word), index_col=False, low_memory=False
+def paths_among(*sources: Any) -> list[Path]:
+    return [Path(source) for source in sources if isinstance(source, str | PathLike)]
+
+
+def read_table(source: Any, options: TableOptions, wanted: Collection[str]) -> Table:
+    """Columns that are `wanted` but for letter case or underscores take the wanted spelling."""
+    paths = paths_among(source)
+    table = _from_file(paths[0], options, wanted) if paths else _from_frame(source, options)
+    check_shape(len(table.cells), len(table.names))
+    if not table.names:
+        raise InputError(f"{paths[0] if paths else 'The table'} is empty. Give one row per case.")
+    if not len(table.cells):
+        raise InputError("The table has no rows. Give one row per case below the header.")
+    return _respelled(table, wanted)
+
+
+def require_names(columns: Collection[str], names: Iterable[str], hint: str = "") -> None:
+    known = set(columns)
+    if absent := [name for name in dict.fromkeys(names) if name not in known]:
+        close = get_close_matches(absent[0], list(known - set(names))[:50_000], n=1)
+        hint = hint or (f"Did you mean {close[0]!r}? " if close else "")
+        raise InputError(
+            f"There is no column {listed(absent)}. {hint}The columns are {listed(columns)}."
         )
-    except pd.errors.EmptyDataError as error:
-        raise InputError(f"{path} is empty. Give a table with one row per case.") from error
-    except (OSError, ValueError, EOFError, zlib.error) as error:
-        reason = getattr(error, "strerror", None) or str(error).strip()
-        raise InputError(f"Cannot read {path}: {reason}. Give a CSV file in UTF-8.") from error
 
 
-def _word(cell: str) -> str | None:
-    return cell.strip() or None
+def require_header(table: Table, options: TableOptions, names: Collection[str]) -> None:
+    """Stop unless the columns are there, saying which option the look of the table calls for."""
+    hint, numbers = "", pd.to_numeric(pd.Series(table.names[:200]), errors="coerce").dropna()
+    in_order = numbers.is_monotonic_increasing or numbers.is_monotonic_decreasing
+    like_a_case = not options.no_header and len(numbers) > 0 and not in_order
+    if not set(names) <= set(table.names):
+        down = set(map(name_key, table.cells[:, 0].text()))
+        if any(name_key(name) in down for name in set(names) - set(table.names)):
+            hint = (
+                f"If each row is a feature, {'drop' if options.transpose else 'add'} --transpose. "
+            )
+        elif options.no_header:
+            hint = "With --no-header, columns are numbered from 1. "
+        elif like_a_case:
+            hint = "If the file has no header, add --no-header and name columns by number. "
+        elif len(table.names) == 1:
+            hint = "If the cells were not told apart, name the separator with --separator. "
+    require_names(table.names, names, hint)
+    label = str(options.label)
+    if label in table.names and not options.no_header and label in table.text(label):
+        if like_a_case or not label.isdecimal():
+            raise InputError(
+                f"{label!r} is a value in its own column, so the first row looks like a case. If "
+                "the file has no header, add --no-header and name columns by number, from 1."
+            )
+    for name in options.roles:
+        if f"{name}.1" in table.names and table.text(name) != table.text(f"{name}.1"):
+            raise InputError(f"Two different columns are called {name!r}. Rename one.")
+
+
+def _from_file(path: Path, options: TableOptions, wanted: Collection[str]) -> Table:
+    try:
+        content, suffix = unpacked(path)
+        if content.startswith((ZIPPED, OLD_EXCEL)):
+            sheets = read_sheets(content, options)
+            return _best({name: find_table(grid, options, wanted) for name, grid in sheets}, wanted)
+        if options.sheet is not None:
+            raise InputError(f"{path} is not a workbook, so it has no sheets. Drop --sheet.")
+        if suffix in READERS:
+            return _from_frame(READERS[suffix](content), options, declared=False)
+        grid, lengths = read_delimited(content, options)
+    except (InputError, MemoryError, ImportError):
+        raise
+    except UnicodeError as error:
+        raise InputError(
+            f"{path} is not text in a usual encoding. Give a table, such as CSV in UTF-8 or xlsx, "
+            "or name the encoding with --encoding."
+        ) from error
+    except Exception as error:  # each format's library has errors of its own for a damaged file
+        reason = getattr(error, "strerror", None) or str(error).strip() or "it is damaged"
+        raise InputError(
+            f"Cannot read {path}: {reason}. Check the name, or save the table again."
+        ) from error
+    return find_table(grid, options, wanted, lengths)
+
+
+def _best(sheets: dict[str, Table], wanted: Collection[str]) -> Table:
+    """The one sheet that has the wanted columns, or else the largest."""
+    keys = set(map(name_key, wanted))
+    matches = {name: len(keys & set(map(name_key, sheets[name].names))) for name in sheets}
+    best = [name for name in sheets if matches[name] == max(matches.values())]
+    if not best:
+        raise InputError("The workbook has no visible sheet of cells. Name one with --sheet.")
+    if len(best) > 1 and matches[best[0]]:
+        raise InputError(f"The sheets {listed(best)} could each be the table. Choose with --sheet.")
+    return max((sheets[name] for name in best), key=lambda table: table.cells.at.size)
+
+
+def _from_frame(source: Any, options: TableOptions, declared: bool = True) -> Table:
+    """With `declared`, a column of dtype category stays one, even if its values are numbers."""
+    if isinstance(source, list | tuple) and paths_among(*source):
+        raise InputError(f"Give one table, not {len(source)}. Labels in a second go in --labels.")
+    if hasattr(source, "shape") and len(source.shape) == 2:
+        check_shape(*source.shape[:: -1 if options.transpose else 1])
+    try:
+        frame = as_frame(source)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Give a path or a data frame, not a {type(source).__name__}.") from error
+    n_names = 0
+    if any(frame.index.names) or frame.index.dtype.kind == "O":
+        n_names = frame.index.nlevels
+        frame = frame.reset_index(allow_duplicates=True)
+    if not frame.shape[1]:
+        raise InputError("The table has no columns. Give one row per case.")
+    grid = grid_of_frame(frame)
+    if options.transpose:
+        grid, n_names, declared = grid.transposed(), 0, False
+    names, body = column_names(grid), grid[1:]
+    categories = np.flatnonzero([dtype.name == "category" for dtype in frame.dtypes])
+    categorical = [names[j] for j in categories] if declared else []
+    return Table(names, body, (), names[:n_names], categorical)
+
+
+def _respelled(table: Table, wanted: Collection[str]) -> Table:
+    absent = {name_key(name): name for name in set(wanted) - set(table.names)}
+    if not absent:
+        return table
+    spare = pd.Series(
+        {name: name_key(name) for name in set(table.names) - set(wanted)}, dtype=object
+    )
+    new = spare.drop_duplicates(keep=False).map(absent).dropna().to_dict()
+
+    def renamed(names: Sequence[str]) -> list[str]:
+        return [new.get(name, name) for name in names]
+
+    return replace(
+        table,
+        names=renamed(table.names),
+        row_names=renamed(table.row_names),
+        categorical=renamed(table.categorical),
+    )

@@ -1,0 +1,118 @@
+"""Deciding what each column holds: numbers, words, dates, or numbers with a fault among them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fewcase.arrays import Floats
+from fewcase.cases.checks.identifiers import id_columns
+from fewcase.cases.numbers import Numbers, read_numbers
+from fewcase.cases.saved.layout import Table
+from fewcase.cases.table_options import TableOptions, comma_separated
+from fewcase.cases.words import MISSING, NOTHING, as_words, spellings
+
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = re.compile(
+    rf"(\d{{4}}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d\d)?\d\d|\d\d?[ -]?{_MONTH}[ -]?\d{{2,4}}"
+    rf"|{_MONTH} \d\d?,? \d{{4}})([ T]\d\d?:\d\d.*)?",
+    re.IGNORECASE,
+)
+_DATE_NAME = re.compile(r"(?i:(?<![a-z])(date|dob|timestamp)(?![a-z]))|[a-z]Date")
+_QUANTITY = re.compile(r"[-+(]?\d[\d.,]*(\)|-|%| ?[^\W\d_]{1,6}(/\w+)?)?")
+_SERIAL_DATES_FROM = 3000
+_FEW_CODES = 6
+
+
+@dataclass(frozen=True)
+class Columns:
+    frame: pd.DataFrame
+    """The index counts the rows from 1."""
+    remarks: Mapping[str, Sequence[str]]
+    """For a finding's code, the columns that it would be about if they were features."""
+    faults: Mapping[str, str]
+    """For a column that cannot be a feature as it stands, the reason."""
+
+
+def read_columns(table: Table, options: TableOptions) -> Columns:
+    """Columns with a role, and IDs, are text even if they look numeric."""
+    names = np.array(table.names, dtype=object)
+    numbers = read_numbers(table.cells, options.decimal, options.missing_words)
+    categorical = {*table.categorical, *comma_separated(options.categorical)}
+    roles, kept = set(options.roles), set(comma_separated(options.keep))
+    worded = np.array([name in roles or name in categorical for name in names])
+    words: dict[str, list[str | None]] = {}
+    remarks, faults = defaultdict(list), {}
+
+    for j in np.flatnonzero(worded | numbers.unread.any(axis=0)):
+        name = names[j]
+        missing = (NOTHING if name in roles else MISSING) | options.missing_words
+        words[name] = as_words(table.cells[:, j].text(), missing)
+        if name in roles or name in categorical:
+            continue
+        present = list(filter(None, words[name]))
+        if sum(bool(_DATE.fullmatch(word)) for word in present) > len(present) / 2:
+            remarks["date-column"].append(name)
+        elif _is_measurement(present, numbers.values[:, j]) or numbers.unclear[:, j].any():
+            faults[name] = stray_message(table, numbers, j)
+        elif not np.isnan(numbers.values[:, j]).all():
+            remarks["mixed-column"].append(name)
+
+    for j in np.flatnonzero([bool(_DATE_NAME.search(name)) for name in names]):
+        if np.fmin.reduce(numbers.values[:, j]) > _SERIAL_DATES_FROM and names[j] not in words:
+            remarks["date-column"].append(names[j])
+    measured = {*faults, *remarks["date-column"]}
+    remarks["id-column"] = id_columns(table, numbers.values, words, measured)
+    for name in remarks["id-column"]:
+        if name not in kept:
+            words[name] = as_words(table.text(name), NOTHING | options.missing_words)
+    for name in words.keys() - roles - set(remarks["id-column"]):
+        if (found := spellings(words[name])).merged:
+            words[name] = found.applied(words[name])
+            remarks["merged-words"].append(name)
+    remarks["merged-words"].sort()
+    remarks["bounded-values"] = [n for n in names[numbers.bounds.any(axis=0)] if n not in words]
+    return Columns(_frame(table.names, numbers.values, words), dict(remarks), faults)
+
+
+def stray_message(table: Table, numbers: Numbers, j: int) -> str:
+    """Why column `j` cannot be read as numbers."""
+    name, unclear = table.names[j], numbers.unclear[:, j]
+    i = int((unclear if unclear.any() else numbers.unread[:, j]).argmax())
+    cell = table.cells[:, j].text()[i].strip()[:60]
+    if unclear.any():
+        return (
+            f"Column {name!r} has {cell!r} in row {i + 1}, where the comma could mark decimals or "
+            "thousands. Say which sign marks decimals: --decimal , or --decimal ."
+        )
+    return (
+        f"Column {name!r} holds numbers, but row {i + 1} has {cell!r}. Write a plain number there, "
+        f"or count it as missing with --missing {cell!r}; or name the column in --ignore or "
+        "--categorical."
+    )
+
+
+def _is_measurement(words: list[str], values: Floats) -> bool:
+    """Whether a column that has words is still, by the look of it, one of numbers."""
+    read = values[~np.isnan(values)]
+    quantities = [word for word in words if _QUANTITY.fullmatch(word)]
+    spaced = [word for word in quantities if re.search(r"[ .,%]", word)]
+    many = max(len(np.unique(read)), len(set(spaced))) > _FEW_CODES or (read % 1 != 0).any()
+    return bool(many and max(len(read), len(quantities)) >= len(words) / 4)
+
+
+def _frame(
+    names: Sequence[str], values: Floats, words: Mapping[str, list[str | None]]
+) -> pd.DataFrame:
+    index, columns = pd.RangeIndex(1, len(values) + 1), pd.Index(names, dtype=object)
+    numeric = ~columns.isin(list(words))
+    whole = numeric & ((values == np.rint(values)) & (np.abs(values) < 2**53)).all(axis=0)
+    parts = [
+        pd.DataFrame(values[:, whole].astype(np.int64), index, columns[whole], copy=False),
+        pd.DataFrame(values[:, numeric & ~whole], index, columns[numeric & ~whole], copy=False),
+        pd.DataFrame(words, index, dtype=object),
+    ]
+    return pd.concat([part for part in parts if part.shape[1]], axis=1)[columns]

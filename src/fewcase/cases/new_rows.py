@@ -1,0 +1,60 @@
+"""New rows, read as the rows that a model was fitted on were."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fewcase.arrays import Floats
+from fewcase.cases.cases import Cases
+from fewcase.cases.columns import stray_message
+from fewcase.cases.labels import class_renaming, read_labels
+from fewcase.cases.numbers import read_numbers
+from fewcase.cases.reading import require_header
+from fewcase.cases.rows import all_rows, with_groups
+from fewcase.cases.table_options import TableOptions
+from fewcase.cases.words import MISSING, as_words, is_genotype, word_key
+from fewcase.errors import InputError
+from fewcase.models.encoding import Features
+
+
+def new_table_cases(source: Any, options: TableOptions, like: Features) -> Cases:
+    """Every row, with the columns of `like`, matched by name. Nothing is checked for leaks.
+
+    With a label column, a row that has no label, or none of `options.classes`, gets None.
+    """
+    table, rows = all_rows(source, replace(options, ignore=(), keep=like.names), like.names)
+    require_header(table, options, like.names)
+    places = pd.Index(table.names).get_indexer(list(like.names))
+    numbers = read_numbers(table.cells, options.decimal, options.missing_words)
+    for k in np.flatnonzero(numbers.unread[:, places].any(axis=0)):
+        if k not in like.levels:
+            raise InputError(stray_message(table, numbers, places[k]))
+    values, levels = np.ascontiguousarray(numbers.values[:, places]), {}
+    for k, known in like.levels.items():
+        words = as_words(table.cells[:, places[k]].text(), MISSING | options.missing_words)
+        values[:, k], levels[k] = _numbered(words, known)
+    if options.label is not None:
+        labels, findings = read_labels(table.text(str(options.label)), options, strict=False)
+        if renamed := class_renaming(options.classes, list(filter(None, set(labels)))):
+            labels = [renamed.get(label or "") for label in labels]
+        rows = replace(rows, labels=np.array(labels, object), findings=[*rows.findings, *findings])
+    return Cases(with_groups(rows), Features(values, like.names, levels))
+
+
+def _numbered(words: Sequence[str | None], known: Sequence[str]) -> tuple[Floats, list[str]]:
+    """A word unseen but for its letter case is the known one; any other is a new level."""
+    levels = list(known)
+    codes = {word: code for code, word in enumerate(levels)}
+    keys = [word_key(word) for word in known]
+    for word in dict.fromkeys(filter(None, words)):
+        if word in codes:
+            continue
+        if keys.count(word_key(word)) == 1 and not is_genotype(word):
+            codes[word] = keys.index(word_key(word))
+        else:
+            codes[word] = len(levels)
+            levels.append(word)
+    return np.array([codes[word] if word else np.nan for word in words], dtype=float), levels

@@ -1,0 +1,70 @@
+"""CSV, TSV and their kin."""
+
+import csv
+from collections.abc import Iterator
+from io import BytesIO, TextIOWrapper
+from itertools import islice
+
+import chardet
+import numpy as np
+from clevercsv import Detector
+
+from fewcase.arrays import Ints
+from fewcase.cases.limits import MOST_COLUMNS, check_cells, check_shape
+from fewcase.cases.saved.grid import Grid, grid_of_rows
+from fewcase.cases.table_options import TableOptions
+from fewcase.errors import InputError
+
+# With every code page to choose from, a few accents in a table of numbers are often misjudged.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251"]
+_SEPARATORS = [",", ";", "\t", "|", " "]
+_SAMPLE_LINES, _SAMPLE_WIDTH = 40, 400
+
+
+def as_text(content: bytes, encoding: str | None) -> TextIOWrapper:
+    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
+    try:
+        return TextIOWrapper(BytesIO(content), encoding or found["encoding"] or "utf-8")
+    except LookupError as error:
+        raise InputError(f"There is no encoding {encoding!r}. Try utf-8 or cp1252.") from error
+
+
+def read_delimited(content: bytes, options: TableOptions) -> tuple[Grid, Ints]:
+    """The cells, and how many each line has."""
+    separator = _separator(as_text(content, options.encoding), options.separator)
+    check_cells(content.count(separator.encode()) if separator != " " else 0)
+    lengths: list[int] = []
+
+    def rows() -> Iterator[list[str]]:
+        lines = _lines(as_text(content, options.encoding), separator)
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+        try:
+            for row in filter(any, reader):
+                lengths.append(len(row))
+                yield row
+        except csv.Error as error:
+            raise InputError(
+                f"Line {reader.line_num} cannot be split into cells ({error}). Look for a "
+                "quotation mark that is not closed, in or above that line."
+            ) from error
+
+    return grid_of_rows(rows(), options.transpose, typed=False), np.array(lengths, dtype=int)
+
+
+def _separator(text: TextIOWrapper, given: str | None) -> str:
+    if given is not None:
+        separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(given, given)
+        if len(separator) != 1 or separator in '"\r\n':
+            raise InputError(f"--separator takes one character, tab or space, not {given!r}.")
+        return separator
+    lines = (line[:_SAMPLE_WIDTH].strip(" \n").replace("\0", "") for line in text)
+    sample = "\n".join(islice(filter(None, lines), _SAMPLE_LINES))
+    dialect = Detector().detect(sample, delimiters=_SEPARATORS)
+    return str(dialect and dialect.delimiter or ",")
+
+
+def _lines(text: TextIOWrapper, separator: str) -> Iterator[str]:
+    for line in text:
+        if len(line) > MOST_COLUMNS and separator != " ":
+            check_shape(1, line.count(separator))
+        yield line.replace("\0", "")

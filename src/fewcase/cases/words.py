@@ -1,0 +1,77 @@
+"""Cells as words: what is missing, and which spellings are the same word."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from unicodedata import normalize
+
+_ERRORS = "#n/a #div/0! #value! #ref! #name? #num! #null!"
+NOTHING = frozenset(["", "?", "n/a", "n.a.", "nan", "<na>", "nat", ".", *_ERRORS.split()])
+"""Missing in any column, whatever the letter case."""
+MISSING = NOTHING | {"na", "null"}
+"""Missing in a feature."""
+NO_NUMBER = MISSING | {"none", "missing", "unknown", "-", "--", "–", "—"}
+"""Missing among numbers."""
+
+_GENOTYPE = re.compile(r"(([a-z])[/|]?\2)+")
+_STRAY_SHARE = 0.2
+_CODE_LENGTH = 3
+
+
+def tidy(cell: str) -> str:
+    """One form of each accent, and single spaces between words."""
+    return " ".join((cell if cell.isascii() else normalize("NFC", cell)).split()).lstrip("\ufeff")
+
+
+def word_key(word: str) -> str:
+    """What is left when letter case, letter width and a final full stop are set aside."""
+    return normalize("NFKC", word).casefold().removesuffix(".")
+
+
+def name_key(name: str) -> str:
+    """`Scan date` and `scan_date` are the same column."""
+    return " ".join(word_key(name).replace("_", " ").split())
+
+
+def is_genotype(word: str) -> bool:
+    return bool(_GENOTYPE.fullmatch(word_key(word)))
+
+
+def as_words(cells: Iterable[str], missing: Collection[str]) -> list[str | None]:
+    """Tidy each cell. 1.0 is the word 1, since a gap in a column turns one into the other."""
+    cells = list(cells)
+    words = {cell: re.sub(r"^(-?\d+)[.,]0$", r"\1", tidy(cell)) for cell in set(cells)}
+    kept = {cell: word for cell, word in words.items() if word.casefold() not in missing}
+    return [kept.get(cell) for cell in cells]
+
+
+@dataclass(frozen=True)
+class Spellings:
+    """The words of one column that differ only in what `word_key` sets aside."""
+
+    merged: dict[str, str]
+    """Each stray spelling, and the usual one."""
+    apart: list[list[str]]
+    """Sets of spellings in which letter case may carry meaning."""
+
+    def applied(self, words: Iterable[str | None]) -> list[str | None]:
+        return [word and self.merged.get(word, word) for word in words]
+
+
+def spellings(words: Sequence[str | None], *, always: bool = False) -> Spellings:
+    """Spellings of a long word are merged. Those of a short code are merged only if rare."""
+    counts = Counter(filter(None, words))
+    alike = defaultdict(list)
+    for word, _ in counts.most_common():
+        alike[word_key(word)].append(word)
+    merged, apart = {}, []
+    for key, (usual, *others) in alike.items():
+        if not others:
+            continue
+        rare = all(counts[word] <= max(2, _STRAY_SHARE * counts[usual]) for word in others)
+        if always or (not is_genotype(key) and (rare or len(key) > _CODE_LENGTH)):
+            merged |= dict.fromkeys(others, usual)
+        else:
+            apart.append([usual, *others])
+    return Spellings(merged, apart)
