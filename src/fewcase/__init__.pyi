@@ -1,3 +1,4 @@
+from .cases.eeg.table import eeg_features as eeg_features
 from .cases.eeg.transformer import EEGFeatures as EEGFeatures
 from .errors import InputError as InputError
 from .fitting import fit as fit

@@ -18,7 +18,7 @@ from fewcase.validation.prediction_sets import run_prediction_sets
 
 def study(
     source: Any,
-    label: str | None = None,
+    label: Any = None,
     *,
     model: Any = "auto",
     cv: Any = None,

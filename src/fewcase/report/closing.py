@@ -44,10 +44,8 @@ def cited_works(study: Study, sections: Sequence[Section]) -> list[str]:
         works.add(citations.GORRIZ)
     if study.forecast.proxy:
         works.add(citations.SALAZAR)
-    software = (
-        f"fewcase {version('fewcase')}: classification when labelled cases are few and costly."
-    )
-    return [software, *sorted(works)]
+    title = "classification when labelled cases are few and costly"
+    return [f"fewcase {version('fewcase')}: {title}.", *sorted(works)]
 
 
 def tripod_items(study: Study) -> list[tuple[str, str, str]]:

@@ -1,8 +1,8 @@
 """The labels, and how the rows depend on each other."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import pairwise
 from typing import Any
 
@@ -90,13 +90,21 @@ def make_design(
     hold_out: ArrayLike | None = None,
     blocks: ArrayLike | None = None,
     positive: object = None,
+    *,
+    stretches: ArrayLike | None = None,
+    nouns: Mapping[str, str] | None = None,
 ) -> Design:
-    """Check the labels and groupings. `hold_out` and `blocks` default to the subjects, `groups`."""
+    """Check the labels and groupings. `hold_out` and `blocks` default to the subjects, `groups`.
+
+    `stretches` are runs of rows that are permuted whole without being counted as one. `nouns`
+    gives better words for "block" or "hold-out group".
+    """
+    nouns = nouns or {}
     labels, classes = _number_classes(y, positive)
     rows = Grouping("case", np.arange(len(labels)))
     subject = _grouping("subject", groups, len(labels))
-    block = _grouping("block", blocks, len(labels))
-    held = _grouping("hold-out group", hold_out, len(labels))
+    block = _grouping(nouns.get("block", "block"), blocks, len(labels))
+    held = _grouping(nouns.get("hold-out group", "hold-out group"), hold_out, len(labels))
     if subject and block and not subject.within(block):
         block = block.split_by(subject)  # blocks are often numbered afresh in each subject
     related = sorted(filter(None, [subject, block]), key=lambda level: level.count)
@@ -109,7 +117,10 @@ def make_design(
     # A larger group with one label throughout is one observation, whatever it is made of.
     chosen = block or subject or rows
     counted = next(level for level in hierarchy if level is chosen or level.uniform(labels).all())
-    design = Design(labels, classes, held or hierarchy[0], related, counted, hierarchy)
+    kept_whole = held or hierarchy[0]
+    if stretch := _grouping("block", stretches, len(labels)):
+        hierarchy = [*hierarchy[:-1], reduce(Grouping.split_by, hierarchy[:-1], stretch), rows]
+    design = Design(labels, classes, kept_whole, related, counted, hierarchy)
     _check_sizes(design)
     return design
 

@@ -36,7 +36,7 @@ class Shuffling:
             units[settled] = keys[settled]
             strata[open_rows & ~settled] = 1 + keys[open_rows & ~settled]
             if settled.any():
-                whole = "" if level.noun == "case" else "whole "
+                whole = "whole " if level.count < n else ""
                 ways.append(f"between {whole}{level.noun}s{inside}")
             if level.count > 1:
                 inside = f" within each {level.noun}"
