@@ -47,6 +47,12 @@ class Rows:
     """For a finding's code, the columns that it would be about if they were features."""
     faults: Mapping[str, str] = field(default_factory=dict)
     """For a column that cannot be a feature as it stands, the reason."""
+    stretches: Words | None = None
+    """Runs of rows that are permuted whole without being counted as one."""
+    nouns: Mapping[str, str] = field(default_factory=dict)
+    """Better words for "block" and "hold-out group", such as "trial" and "run"."""
+    identifying: Sequence[str] = ()
+    """Columns that say which case a row is, where its number does not."""
 
 
 class Extraction(Protocol):
