@@ -4,6 +4,8 @@ import sys
 
 import typer
 
+from fewcase.cli.features import features
+from fewcase.cli.fitting import fit, predict
 from fewcase.cli.plan import plan
 from fewcase.cli.study import demo, study
 from fewcase.errors import InputError
@@ -15,7 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, plan, study):
+for command in (demo, plan, study, fit, predict, features):
     app.command()(command)
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fewcase.arrays import Floats, Ints
-from fewcase.result import Result
+from fewcase.result import Result, plain
 from fewcase.theory.proxy import Formula, first_size, proxy_mse
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Overlay(Result):
+class Overlay:
     """The relative excess error and the proxy in decibels; NaN where either is undefined."""
 
     formula: Formula
@@ -84,7 +84,7 @@ class SimulatedCurve(Result):
         return simulated_text(self)
 
     def to_dict(self) -> dict[str, Any]:
-        return {**super().to_dict(), "overlay": self.overlay().to_dict()}
+        return {**super().to_dict(), "overlay": plain(self.overlay())}
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the error, the Bayes error and the shifted proxy."""

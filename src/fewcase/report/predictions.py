@@ -11,6 +11,8 @@ def predictions_frame(study: Study) -> pd.DataFrame:
     predictions, names = evaluation.predictions, list(evaluation.classes)
     columns = {
         "row": rows.table.index,
+        "id": rows.ids,
+        **{name: rows.table[name].to_numpy() for name in rows.identifying},
         "subject": rows.subjects,
         "hold_out": rows.hold_out,
         "block": rows.blocks,

@@ -1,0 +1,42 @@
+"""Flagging new cases that are unlike those a model learned from."""
+
+import numpy as np
+
+from fewcase.arrays import Floats
+from fewcase.models.encoding import Features
+from fewcase.models.scaling import Scaling
+
+_FAR = 2.0  # times the distance within which 95% of the training cases lie
+_NEVER_FAR = 5.0  # standard deviations
+
+
+def warnings_for(features: Features, n_train: int) -> list[str]:
+    """For each case after the first `n_train`, why to distrust its prediction, or ""."""
+    values, names = features.values, features.names
+    notes = np.full(len(values) - n_train, "", dtype=object)
+    numeric = [j for j in range(len(names)) if j not in features.levels]
+    if numeric:
+        own, new = _squared_z(values[:, numeric], n_train)
+        limit = max(_FAR**2 * np.quantile(own.sum(axis=1), 0.95), _NEVER_FAR**2)
+        for i in np.flatnonzero(new.sum(axis=1) > limit):
+            notes[i] = (
+                f"far from the training cases, most of all in {names[numeric[new[i].argmax()]]}"
+            )
+    for j in features.levels:
+        new_word = ~np.isin(values[n_train:, j], values[:n_train, j])
+        notes[new_word & ~np.isnan(values[n_train:, j])] = f"a word in {names[j]} is new"
+    missing = np.isnan(values).mean(axis=1)
+    notes[missing[n_train:] > max(0.5, missing[:n_train].max())] = "most features are missing"
+    return list(notes)
+
+
+def _squared_z(values: Floats, n: int) -> tuple[Floats, Floats]:
+    """Of each training case among the others, and of each new case among all of them."""
+    known = ~np.isnan(values)
+    means = np.nansum(values[:n], axis=0) / np.maximum(known[:n].sum(axis=0), 1)
+    filled = np.where(known, values, means)
+    squares = Scaling.of(filled[:n])(filled) ** 2
+    variance_without = (n - squares[:n] * n / (n - 1)) / (n - 1)
+    varies = variance_without > 1e-9
+    left_out = squares[:n] * (n / (n - 1)) ** 2 / np.where(varies, variance_without, np.inf)
+    return left_out, squares[n:]

@@ -1,0 +1,83 @@
+"""Cases for a fitted model, read as its training cases were."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fewcase.arrays import Bools
+from fewcase.cases.cases import Cases, Extraction
+from fewcase.cases.labels import class_renaming
+from fewcase.cases.new_rows import new_table_cases
+from fewcase.cases.rows import with_groups
+from fewcase.cases.table_options import TableOptions
+from fewcase.cases.tables import require_columns
+from fewcase.errors import InputError
+from fewcase.models.encoding import Features
+from fewcase.result import Finding
+
+
+def read_new_cases(
+    source: Any,
+    given: TableOptions,
+    trained: TableOptions,
+    like: Features,
+    extraction: Extraction | None,
+) -> Cases:
+    """With a label they are a cohort, and only rows of the model's classes are kept."""
+    options = replace(
+        given, classes=given.classes or trained.classes, missing=given.missing or trained.missing
+    )
+    if extraction is None:
+        cases = new_table_cases(source, options, like)
+    else:
+        cases = _with_classes(extraction.new_cases(source, options.label), options)
+    if options.label is None:
+        return cases
+    return _with_trained_groups(_labelled(cases), options, trained)
+
+
+def _with_classes(cases: Cases, options: TableOptions) -> Cases:
+    labels = cases.rows.labels
+    if labels is None or not (renamed := class_renaming(options.classes, list(set(labels)))):
+        return cases
+    chosen = np.array([renamed.get(label) for label in labels], dtype=object)
+    return replace(cases, rows=replace(cases.rows, labels=chosen))
+
+
+def _labelled(cases: Cases) -> Cases:
+    rows = cases.rows
+    kept: Bools = pd.notna(rows.labels)
+    if kept.all():
+        return cases
+    if not kept.any():
+        raise InputError("No row has one of the model's classes. Check --label and --classes.")
+    per_row: dict[str, Any] = {
+        name: values[kept]
+        for name in ("table", "labels", "subjects", "hold_out", "blocks", "ids", "stretches")
+        if (values := getattr(rows, name)) is not None
+    }
+    message = f"{(~kept).sum()} rows with no label, or one outside --classes, were left out."
+    rows = replace(rows, findings=[*rows.findings, Finding("no-label", message)], **per_row)
+    return Cases(rows, replace(cases.features, values=cases.features.values[kept]))
+
+
+def _with_trained_groups(cases: Cases, options: TableOptions, trained: TableOptions) -> Cases:
+    """Subjects and blocks are named as in training, where the cohort has those columns."""
+    rows = cases.rows
+    if options.subject is None and trained.subject in rows.table:
+        options = replace(options, subject=trained.subject)
+    if options.subject_pattern is None and options.subject == trained.subject:
+        applies = options.subject is not None or rows.id_column is not None
+        options = replace(options, subject_pattern=trained.subject_pattern if applies else None)
+    if options.block is None and trained.block in rows.table:
+        options = replace(options, block=trained.block)
+    named = [name for name in (options.subject, options.block) if name is not None]
+    if not named and options.subject_pattern is None:
+        return cases
+    require_columns(rows.table, named)
+    words = rows.table.astype(dict.fromkeys(named, "string"))
+    grouped = with_groups(replace(rows, table=words, options=replace(options, hold_out=None)))
+    blocks = rows.blocks if grouped.blocks is None else grouped.blocks
+    return replace(cases, rows=replace(grouped, table=rows.table, blocks=blocks))

@@ -1,0 +1,103 @@
+"""A model to take to new cases."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from fewcase.analyses.application import Application
+from fewcase.analyses.run import seed_of
+from fewcase.arrays import Seed
+from fewcase.cases.cases import Cases
+from fewcase.cases.load import CaseOptions, load_cases
+from fewcase.cases.new_cases import read_new_cases
+from fewcase.errors import InputError, listed
+from fewcase.models.catalogue import MODEL_NAMES
+from fewcase.outcome import Cohort
+from fewcase.output import write_files
+from fewcase.report.fitted import describe_model
+from fewcase.result import Finding
+from fewcase.storage.archive import packed, unpacked
+from fewcase.storage.records import Training
+from fewcase.storage.training import cases_of, record_of
+from fewcase.validation.metrics import Prevalence
+
+
+@dataclass(frozen=True, repr=False)
+class FittedModel:
+    """What `fit` and `load` return. It holds the training cases, and all their preprocessing."""
+
+    training: Training
+    findings: Sequence[Finding] = ()
+    """What `fit` noticed in the training cases. These are not saved."""
+    inputs: Sequence[Path] = ()
+
+    def save(self, path: str | Path) -> None:
+        """Write the model to a file that only its owner can read."""
+        path = Path(path)
+        write_files(path.parent, {path.name: packed(self.training)}, self.inputs, private=True)
+
+    def predict(
+        self, source: Any, *, alpha: float = 0.1, prevalence: Prevalence = None, **options: Any
+    ) -> pd.DataFrame:
+        """One row per new case: its class, probabilities or scores, prediction set and warning.
+
+        Probabilities are for equally common classes unless `prevalence` says otherwise.
+        `options` say how the file is laid out, such as `sheet=`.
+        """
+        return self.apply(source, None, **options).to_frame(alpha, prevalence)
+
+    def score(
+        self,
+        source: Any,
+        label: str,
+        *,
+        alpha: float = 0.1,
+        prevalence: Prevalence = None,
+        **options: Any,
+    ) -> Cohort:
+        """How well the model does on labelled cases from elsewhere, with 95% intervals."""
+        return Cohort.of(self.apply(source, label, **options), alpha, prevalence)
+
+    def apply(self, source: Any, label: str | None, **options: Any) -> Application:
+        record = self.training
+        own = CaseOptions.of(**record.options)
+        given = CaseOptions.of(label=label, **options).table
+        new = read_new_cases(source, given, own.table, record.features, record.extraction)
+        return self._applied_to(new)
+
+    def _applied_to(self, new: Cases) -> Application:
+        record = self.training
+        options = CaseOptions.of(**record.options)
+        return Application.of(record.model, cases_of(record), options, new, record.seed)
+
+    def __repr__(self) -> str:
+        return describe_model(self.training, self.findings)
+
+
+def fit(
+    source: Any, label: Any = None, *, model: str = "auto", rng: Seed = 0, **options: Any
+) -> FittedModel:
+    """Fit a built-in model to all the cases. The arguments are those of `study`."""
+    if not isinstance(model, str) or model not in MODEL_NAMES:
+        raise InputError(
+            f"Only one built-in model can be saved, not {model!r}. "
+            f"Choose from {listed(MODEL_NAMES, most=99)}."
+        )
+    cases = load_cases(source, CaseOptions.of(label=label, **options))
+    record = record_of(cases, model, seed_of(rng), options)
+    fitted = FittedModel(record, cases.rows.findings, cases.rows.inputs)
+    # One trial prediction, so that a model which cannot work fails now, not when it is needed.
+    first = replace(cases.features, values=cases.features.values[:1])
+    fitted._applied_to(Cases(replace(cases.rows, table=cases.rows.table[:1]), first))
+    return fitted
+
+
+def load(path: str | Path) -> FittedModel:
+    """Open a saved model. No code in the file is run."""
+    record = unpacked(Path(path))
+    if not isinstance(record, Training):
+        raise InputError(f"{path} holds no model. Make one with `fewcase fit`.")
+    return FittedModel(record)

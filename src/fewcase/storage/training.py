@@ -1,0 +1,57 @@
+"""Between `Cases` and the record of them that a model keeps."""
+
+from collections.abc import Mapping
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fewcase.arrays import Ints
+from fewcase.cases.cases import Cases, Rows, Words
+from fewcase.cases.table_options import comma_separated
+from fewcase.storage.records import Training
+
+# Other options are in the extraction already, or say only how one file was laid out.
+_KEPT = ("classes", "missing", "subject", "subject_pattern", "block", "confounds", "top_regions")
+_PLAIN = (str, int, list, tuple)
+
+
+def record_of(cases: Cases, model: str, seed: int, options: Mapping[str, Any]) -> Training:
+    rows = cases.rows
+    assert rows.labels is not None
+    confounds = _plain_columns(rows.table[comma_separated(options.get("confounds"))])
+    return Training(
+        model=model,
+        seed=seed,
+        version=version("fewcase"),
+        options={name: options[name] for name in _KEPT if isinstance(options.get(name), _PLAIN)},
+        features=cases.features,
+        extraction=cases.extraction,
+        confounds=confounds,
+        labels=rows.labels,
+        positive=rows.positive,
+        subjects=_numbered(rows.subjects if cases.together is None else cases.together),
+        hold_out=_numbered(rows.hold_out),
+        blocks=_numbered(rows.blocks),
+    )
+
+
+def cases_of(record: Training) -> Cases:
+    table = pd.DataFrame(record.confounds, index=pd.RangeIndex(1, len(record.labels) + 1))
+    groupings = record.subjects, record.hold_out, record.blocks
+    rows = Rows(table, record.labels, *groupings, positive=record.positive)
+    return Cases(rows, record.features, record.extraction)
+
+
+def _plain_columns(table: pd.DataFrame) -> dict[str, Any]:
+    return {
+        name: column.to_numpy(float, na_value=np.nan)
+        if column.dtype.kind in "fiub"
+        else column.astype("string").to_numpy(object, na_value=None)
+        for name, column in table.items()
+    }
+
+
+def _numbered(names: Words | None) -> Ints | None:
+    return None if names is None else np.asarray(pd.factorize(names)[0])
