@@ -3,8 +3,7 @@
 import numpy as np
 
 from fewcase.arrays import Floats, Ints
-from fewcase.models.rank_loops import add_city_block, standing
-from fewcase.models.scaling import Scaling
+from fewcase.models.rank_loops import add_city_block, clipped_scores, standing
 
 _CLIP = 3.0  # standard deviations: one wild value must not decide a distance
 _BLOCK = 1024  # features at a time, to stay in the cache
@@ -24,20 +23,19 @@ def blend_kernels(X: Floats, rows: Ints, n_reference: int, order: Ints | None = 
     precision = np.float32 if X.shape[1] > _BLOCK else np.float64
     for start in range(0, X.shape[1], _BLOCK):
         columns = slice(start, start + _BLOCK)
-        block = np.ascontiguousarray(X[rows, columns], dtype=np.float64)
-        scaling = Scaling.of(block[:n_reference])
+        block = _floats(X[rows, columns])
         z = np.empty(block.shape, dtype=precision)
-        np.clip(scaling(block), -_CLIP, _CLIP, out=z)
-        linear += z @ z[:n_reference].T
+        varies = clipped_scores(block, n_reference, _CLIP, z)
+        linear += _products(z, n_reference)
         squares += np.einsum("ij,ij->i", z, z)
 
         if order is None:
             ranks = standing(block, block[:n_reference])
         else:
             ranks = _standing_by_removal(order[:, columns], rows, n_reference)
-        ranks *= scaling.gain > 0
+        ranks *= varies
         z[:] = ranks
-        rank_linear += z @ z[:n_reference].T
+        rank_linear += _products(z, n_reference)
         add_city_block(ranks, laplace)
 
     gaussian[:] = np.maximum(squares[:, None] + squares[:n_reference] - 2 * linear, 0)
@@ -54,7 +52,7 @@ def table_order(X: Floats) -> Ints:
     """Every case's standing in the whole table, from which each fold's follows exactly."""
     order = np.empty(X.shape, dtype=np.int16)
     for start in range(0, X.shape[1], _BLOCK):
-        block = np.ascontiguousarray(X[:, start : start + _BLOCK], dtype=np.float64)
+        block = _floats(X[:, start : start + _BLOCK])
         order[:, start : start + _BLOCK] = standing(block, block)
     return order
 
@@ -62,7 +60,18 @@ def table_order(X: Floats) -> Ints:
 def _standing_by_removal(order: Ints, rows: Ints, n_reference: int) -> Ints:
     """Take the few other cases out of the count, instead of counting the many reference cases."""
     ranks = np.ascontiguousarray(order[rows])
+    if 2 * n_reference < len(order):
+        return np.asarray(standing(ranks, ranks[:n_reference]))
     others = np.ones(len(order), dtype=bool)
     others[rows[:n_reference]] = False
     ranks -= standing(ranks, np.ascontiguousarray(order[others]))
     return ranks
+
+
+def _floats(block: Floats) -> Floats:
+    return np.ascontiguousarray(block, np.float32 if block.dtype == np.float32 else np.float64)
+
+
+def _products(z: Floats, n_reference: int) -> Floats:
+    """BLAS halves the work for a matrix times its own transpose, which pays for a few more rows."""
+    return (z @ z.T)[:, :n_reference] if len(z) < 1.3 * n_reference else z @ z[:n_reference].T
