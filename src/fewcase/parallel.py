@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
@@ -30,9 +30,12 @@ def in_parallel(
     """Yield `function(task)` in order. `threads` is a hint that `parallel_config` overrides."""
     run = Parallel(jobs, prefer="threads" if threads else "processes", return_as="generator")
     with one_thread():
-        yield from run(delayed(_on_one_thread)(function, task) for task in tasks)
+        # Dask keeps a large argument on one worker and loses it with that worker. Inside the
+        # function it stays with the scheduler, which can then send the task again.
+        yield from run(delayed(partial(_on_one_thread, function, task))() for task in tasks)
 
 
 def _on_one_thread(function: Callable[[T], R], task: T) -> R:
-    with one_thread():
+    # On a cluster, joblib would otherwise spread a task's own loops over the workers again.
+    with one_thread(), parallel_config(backend="sequential"):
         return function(task)

@@ -1,13 +1,24 @@
 """Fitting the design and the model to the kind of cases."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
+from fewcase.analyses.covariate_columns import covariate_columns
 from fewcase.cases.cases import Cases
 from fewcase.cases.load import CaseOptions
+from fewcase.cases.table_options import comma_separated
+from fewcase.cases.volumes.extraction import VolumeExtraction
+from fewcase.errors import InputError
 from fewcase.models.binding import Bound, bind
+from fewcase.models.encoding import Features
+from fewcase.models.pairwise import PairwiseSVM
+from fewcase.models.top_regions import TopRegions
 from fewcase.result import Finding
+from fewcase.validation.confounding import Confounding, stratified
 from fewcase.validation.design import Design, make_design
 
 
@@ -15,6 +26,11 @@ from fewcase.validation.design import Design, make_design
 class Setup:
     bound: Bound
     """The model behind every step that runs inside a fold, and the array that they take."""
+    bare: Bound
+    """The same without the choice of regions and the removal of confounds."""
+    confounding: Confounding | None = None
+    decoy_score: float | None = None
+    """What labels that depend on the confounds alone score after plain removal."""
     findings: Sequence[Finding] = ()
 
 
@@ -22,9 +38,45 @@ def design_of(cases: Cases, options: CaseOptions) -> Design:
     rows = cases.rows
     assert rows.labels is not None
     groups = rows.subjects if cases.together is None else cases.together
-    return make_design(rows.labels, groups, rows.hold_out, rows.blocks, rows.positive)
+    design = make_design(rows.labels, groups, rows.hold_out, rows.blocks, rows.positive)
+    confounds = _confounds(cases, options, design)
+    return design if confounds is None else stratified(design, confounds)
 
 
 def set_up(model: Any, cases: Cases, options: CaseOptions, design: Design, seed: int) -> Setup:
     """`cases` may hold new cases after those of `design`, whose labels are then never read."""
-    return Setup(bind(model, cases.features, design.labels, design.classes, seed))
+    bound = bare = bind(model, cases.features, design.labels, design.classes, seed)
+    if isinstance(cases.extraction, VolumeExtraction):
+        bound = bare = _on_voxels(bare)
+        atlas, count = cases.extraction.atlas, options.volumes.top_regions
+        if atlas is not None and count is not None:
+            if count > len(atlas.labels):
+                raise InputError(
+                    f"--top-regions is {count}, but only {len(atlas.labels)} regions of the atlas "
+                    "lie in the mask. Ask for fewer."
+                )
+            top = TopRegions(bare.model, atlas.members(), count)
+            bound = Bound(f"{bare.name}, as a vote of the top {count} regions", top, bare.X)
+    confounds = _confounds(cases, options, design)
+    if confounds is None:
+        return Setup(bound, bare)
+    confounding = Confounding.of(confounds, design, np.random.default_rng([seed, *b"confounds"]))
+    bound, decoy_score = confounding.removed_from(bound)
+    return Setup(bound, bare, confounding, decoy_score)
+
+
+def _on_voxels(bound: Bound) -> Bound:
+    """Voxels share one unit, and standardising them would only amplify the quiet ones."""
+    if not isinstance(bound.model, PairwiseSVM):
+        return bound
+    return replace(bound, model=copy(bound.model).set_params(standardize=False))
+
+
+def _confounds(cases: Cases, options: CaseOptions, design: Design) -> Features | None:
+    names = comma_separated(options.covariates.confounds)
+    if not names:
+        return None
+    for role in ("label", "subject"):
+        if (name := getattr(options.table, role)) in names:
+            raise InputError(f"Column {name!r} is the {role}. Leave it out of --confounds.")
+    return covariate_columns(cases.rows.table, names, len(design.labels), "--confounds")

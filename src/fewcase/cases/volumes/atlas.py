@@ -47,7 +47,9 @@ class Atlas:
     def within(self, voxels: Ints) -> "Atlas":
         """These voxels alone, and the regions that still have some."""
         kept = np.flatnonzero(np.isin(self.labels, self.of_voxel[voxels]))
-        return Atlas(self.labels[kept], [self.names[k] for k in kept], self.of_voxel[voxels])
+        return Atlas(
+            self.labels[kept], [self.names[k] for k in kept.tolist()], self.of_voxel[voxels]
+        )
 
     def members(self) -> list[Ints]:
         """For each region, the positions of its voxels."""

@@ -97,7 +97,8 @@ class Image:
         zipped = path.suffix.lower() == ".gz"
         if zipped and length > _MOST_EXPANSION * path.stat().st_size:
             raise EOFError
-        with igzip.IGzipFile(path) if zipped else ImageOpener(str(path)) as file:
+        opener: Any = igzip.IGzipFile if zipped else ImageOpener
+        with opener(str(path)) as file:
             file.read(self.data.offset)
             for _ in range(self.n_volumes):
                 content = file.read(length)
@@ -132,7 +133,7 @@ def _naming(name: str) -> Iterator[None]:
     from nibabel.spatialimages import HeaderDataError
     from nibabel.wrapstruct import WrapStructError
 
-    unreadable = (ImageFileError, HeaderDataError, WrapStructError, zlib.error, isal_zlib.error)
+    unreadable: Any = (ImageFileError, HeaderDataError, WrapStructError, isal_zlib.error)
     try:
         yield
     except FileNotFoundError as error:
@@ -141,7 +142,7 @@ def _naming(name: str) -> Iterator[None]:
         ) from error
     except EOFError as error:
         raise InputError(f"{name} is truncated. Copy or export it again.") from error
-    except (OSError, ValueError, MemoryError, *unreadable) as error:
+    except (OSError, ValueError, MemoryError, zlib.error, *unreadable) as error:
         reason = getattr(error, "strerror", None) or "it is damaged, truncated or of another format"
         raise InputError(
             f"Cannot read {name}: {reason}. Give a whole NIfTI file or Analyze pair."

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fewcase.arrays import Bools, Floats, Ints
 from fewcase.cases.volumes.scans import Scans
@@ -30,7 +31,7 @@ def read_masked(scans: Scans, mask: Ints | None, reference: Ints) -> Masked:
     survey = Survey(scans.grid.size if mask is None else len(mask), len(scans))
     if mask is None:
         kept = _first_pass(scans, survey)
-        voxels = np.flatnonzero(survey.brain())
+        voxels: Ints = np.flatnonzero(survey.brain())
         values, reference_values = read_voxels(scans, voxels, reference, kept)
         finite = survey.finite[voxels]
     else:
@@ -84,7 +85,7 @@ class _Packed:
     """A scan, without its zeros if they are most of it."""
 
     values: Floats
-    nonzero: Ints | None
+    nonzero: NDArray[np.uint8] | None
     size: int
 
     @classmethod

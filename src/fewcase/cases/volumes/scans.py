@@ -34,8 +34,7 @@ class Scans:
     @classmethod
     def of(cls, rows: Rows, images: str, grid: Grid | None = None) -> Self:
         """`images` is a column or a 4-D file. Without a `grid`, the commonest is taken."""
-        whole = getattr(rows, "whole", None)
-        whole = rows.table if whole is None else whole
+        whole = rows.table if rows.whole is None else rows.whole
         names = _file_names(whole, images, rows.folder)
         own = names.loc[rows.table.index]
         if own.isna().any():
@@ -58,7 +57,7 @@ class Scans:
         return len(self.image_of)
 
     def name(self, case: int) -> str:
-        image = self.images[self.image_of[case]]
+        image = self.images[int(self.image_of[case])]
         if image.n_volumes == 1:
             return image.name
         return f"{image.name} (volume {self.volume_of[case]}, counting from 0)"

@@ -22,7 +22,7 @@ class Survey:
 
     def add(self, values: Floats) -> Bools:
         """Count one scan, and return where it is not zero."""
-        nonzero = values != 0
+        nonzero: Bools = values != 0
         filled = np.flatnonzero(nonzero) if np.count_nonzero(nonzero) < len(values) / 8 else None
         where = slice(None) if filled is None else filled
         values = values[where]

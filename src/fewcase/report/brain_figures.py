@@ -1,0 +1,125 @@
+"""The pictures of a study of scans."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fewcase.analyses.brain import Region
+from fewcase.analyses.maps import Maps
+from fewcase.arrays import Floats
+from fewcase.report.figures import COLOURS, GREY, finish, legend, short
+from fewcase.report.slices import Slicer
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_SLICES = 10
+_MOST_EXAMPLES = 10
+_RANKED = 15
+
+
+def examples(maps: Maps, ax: "Axes") -> None:
+    slicer, shown = Slicer.of(maps.extraction), dict(list(maps.examples.items())[:_MOST_EXAMPLES])
+    levels = slicer.levels(7)
+    levels = levels[1:-1] if len(shown) == 2 and len(levels) == 7 else levels[[len(levels) // 2]]
+    panels = [(name, scan, level) for name, scan in shown.items() for level in levels]
+    tiles = [slicer.tile(scan, level) for _, scan, level in panels]
+    titles = [f"{short(name, 12)}, {slicer.height(level)}" for name, _, level in panels]
+    low, high = _range(np.concatenate(list(shown.values())))
+    image = slicer.show(ax, tiles, titles, cmap="inferno", vmin=low, vmax=high)
+    scaled = maps.extraction.intensity != "none"
+    _colour_bar(
+        ax, image, "A typical scan of each class", "Scaled intensity" if scaled else "Value"
+    )
+
+
+def pattern(maps: Maps, name: str, ax: "Axes") -> None:
+    values = maps.patterns[name]
+    reach = _range(np.abs(values))[1]
+    strong = np.where(np.abs(values) >= reach / 4, values, np.nan)
+    title = f"Where scans change as they look more like '{short(name)}'"
+    overlay(maps, strong, ax, title, "Change per SD of the score", "RdBu_r", -reach, reach)
+
+
+def region_map(maps: Maps, regions: Sequence[Region], ax: "Axes") -> None:
+    shown = significant(regions) or regions
+    percents = {region.label: 100 * region.balanced_accuracy.value for region in shown}
+    chance = 100 / len(maps.classes)
+    title = "Regions with corrected p ≤ 0.05" if significant(regions) else "Every region"
+    bottom = max(chance, min(*percents.values(), 100) - 5)
+    top = min(100, max(*percents.values(), bottom + 15))
+    overlay(
+        maps, by_voxel(maps, percents), ax, title, "Balanced accuracy (%)", "plasma", bottom, top
+    )
+
+
+def overlay(
+    maps: Maps,
+    values: Floats,
+    ax: "Axes",
+    title: str,
+    unit: str,
+    cmap: str,
+    low: float,
+    high: float,
+) -> None:
+    """Slices of a map over the mean scan, which shows where the map is NaN."""
+    slicer = Slicer.of(maps.extraction)
+    levels, (dark, light) = slicer.levels(_SLICES), _range(maps.mean)
+    under, over = ([slicer.tile(each, level) for level in levels] for each in (maps.mean, values))
+    titles = [slicer.height(level) for level in levels]
+    span = light - dark
+    slicer.show(ax, under, titles, cmap="gray", vmin=dark - 0.15 * span, vmax=light + 0.6 * span)
+    _colour_bar(ax, slicer.show(ax, over, [], cmap=cmap, vmin=low, vmax=high), title, unit)
+
+
+def ranking(regions: Sequence[Region], n_classes: int, ax: "Axes") -> None:
+    shown, passed = regions[:_RANKED], significant(regions)
+    for row, region in enumerate(shown):
+        score, colour = region.balanced_accuracy, COLOURS[0] if region in passed else GREY
+        ax.plot([100 * score.low, 100 * score.high], [row, row], color=colour, linewidth=1.2)
+        ax.plot(100 * score.value, row, "o", color=colour, markersize=4)
+    ax.axvline(100 / n_classes, color=GREY, linestyle=":", linewidth=1)
+    ax.set_yticks(range(len(shown)), [short(region.name, 24) for region in shown], size=8)
+    ax.set_ylim(max(len(shown), 5) - 0.4, -0.6)
+    finish(ax, "The most accurate regions", "Balanced accuracy (%)", "")
+
+
+def components(maps: Maps, ax: "Axes") -> None:
+    points, size = maps.components[:, :2], float(np.clip(3000 / len(maps.labels), 4, 24))
+    for k, name in enumerate(maps.classes):
+        style: dict[str, Any] = {"color": COLOURS[k % 6], "marker": "os^vD"[k // 6 % 5], "lw": 0}
+        x, y = points[maps.labels == k].T
+        ax.scatter(x, y, s=size, alpha=0.75, label=short(name, 14), **style)
+    wrong = (maps.predicted >= 0) & (maps.predicted != maps.labels)
+    x, y = points[wrong].T
+    ax.scatter(x, y, s=2.5 * size, fc="none", ec="black", lw=0.6, label="error")
+    legend(ax, loc="upper left", bbox_to_anchor=(1, 1), handletextpad=0.1, borderaxespad=0)
+    names = [f"Component {k + 1} ({maps.explained[k]:.0%} of the variance)" for k in (0, 1)]
+    finish(ax, "The cases' principal components", *names)
+
+
+def significant(regions: Sequence[Region]) -> list[Region]:
+    return [r for r in regions if r.p_corrected is not None and r.p_corrected <= 0.05]
+
+
+def by_voxel(maps: Maps, by_label: Mapping[int, float]) -> Floats:
+    """Each voxel with the value of its region, or NaN."""
+    assert maps.extraction.atlas is not None
+    labels, positions = np.unique(maps.extraction.atlas.of_voxel, return_inverse=True)
+    return np.array([by_label.get(label, np.nan) for label in labels.tolist()])[positions]
+
+
+def _range(values: Floats) -> tuple[float, float]:
+    low, high = np.quantile(values, [0.002, 0.998])
+    if low == high:
+        low, high = values.min(), values.max()
+    return float(low), float(high if high > low else low + 1)
+
+
+def _colour_bar(ax: "Axes", image: Any, title: str, unit: str) -> None:
+    ax.set_title(title, loc="left", fontsize=11, parse_math=False)
+    bar = ax.figure.colorbar(image, cax=ax.inset_axes((1.015, 0, 0.02, 1)))
+    bar.set_label(unit, size=9)
+    bar.ax.tick_params(labelsize=8)
