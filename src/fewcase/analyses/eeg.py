@@ -1,18 +1,147 @@
 """The spectra, channels and recording time of a study of EEG."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from math import ceil
+
+import numpy as np
+import pandas as pd
 
 from fewcase.analyses.run import Run
-from fewcase.result import Finding
+from fewcase.arrays import Floats
+from fewcase.cases.eeg.origin import Recorded
+from fewcase.cases.eeg.positions import scalp_positions
+from fewcase.cases.eeg.presets import Preset
+from fewcase.planning.pilot.outlook import Forecast
+from fewcase.result import NOT_IN_JSON, Estimate, Finding
+from fewcase.validation.shuffling import Shuffling
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """Quartiles over a class's cases, in µV²/Hz, of the geometric mean over channels."""
+
+    low: Floats
+    median: Floats
+    high: Floats
+
+
+@dataclass(frozen=True)
+class Step:
+    """More recording, and what it would give."""
+
+    more: int
+    """Trials, subjects or recordings, in all classes together."""
+    minutes: float
+    balanced_accuracy: Estimate
+
+
+@dataclass(frozen=True)
+class Needed:
+    """What the target takes beyond the pilot; each has its 95% range, None for no limit."""
+
+    balanced_accuracy: float
+    more: int
+    more_range: tuple[int | None, int | None]
+    minutes: float
+    minutes_range: tuple[float | None, float | None]
 
 
 @dataclass(frozen=True)
 class EEG:
-    findings: Sequence[Finding]
+    preset: Preset
+    channels: Sequence[str]
+    sampling_rates: Sequence[float]
+    recordings: int
+    minutes: float
+    subjects: int | None
+    """None if it was not said who the cases came from."""
+    subjects_assumed: bool
+    """Whether several recordings were taken for one person's."""
+    held_out: str
+    """What the folds kept whole: subject, run, trial, or another group."""
+    unit: str
+    """What the interval and the forecast count."""
+    frequencies: Floats
+    spectra: Mapping[str, Spectrum]
+    separation: Mapping[str, Floats]
+    """For each band and channel: Cohen's d of log power, for the second class over the first.
+
+    With more classes, it is between the highest and the lowest.
+    """
+    positions: Floats = field(metadata=NOT_IN_JSON)
+    steps: Sequence[Step]
+    needed: Needed | None
+    faults: Mapping[str, Mapping[str, int]]
+    unused: Mapping[str, str] = field(metadata=NOT_IN_JSON)
+    """The recordings that gave no case, and why."""
+    findings: Sequence[Finding] = ()
 
 
-def analyse_eeg(run: Run, forecast: Any) -> EEG | None:
+def analyse_eeg(run: Run, forecast: Forecast) -> EEG | None:
     """None unless the cases are recordings."""
-    return None
+    origin, design, subjects = run.cases.origin, run.design, run.cases.rows.subjects
+    if not isinstance(origin, Recorded):
+        return None
+    quartiles = (
+        10 ** np.quantile(origin.spectra[design.labels == k], [0.25, 0.5, 0.75], axis=0)
+        for k in range(design.n_classes)
+    )
+    steps, needed = _more_recording(forecast, origin.minutes)
+    case = "trial" if origin.within_recordings else "recording"
+    return EEG(
+        preset=origin.preset,
+        channels=origin.channels,
+        sampling_rates=origin.rates,
+        recordings=len(set(origin.recording_of)),
+        minutes=origin.minutes,
+        subjects=None if subjects is None else len(set(subjects)),
+        subjects_assumed=origin.subjects_assumed,
+        held_out=case if design.hold_out.noun == "case" else design.hold_out.noun,
+        unit=case if forecast.counted == "case" else forecast.counted,
+        frequencies=origin.preset.frequencies,
+        spectra={name: Spectrum(*q) for name, q in zip(design.names, quartiles, strict=True)},
+        separation=_separation(run, origin.preset),
+        positions=scalp_positions(origin.channels, origin.positions),
+        steps=steps,
+        needed=needed,
+        faults=origin.faults,
+        unused=origin.unused,
+    )
+
+
+def _separation(run: Run, preset: Preset) -> dict[str, Floats]:
+    values, labels = run.cases.features.values, run.design.labels
+    values = values.reshape(len(values), -1, len(preset.measures))
+    n = len(preset.bands)
+    powers = np.log10(values[..., -n:] + 1e-30) if preset.from_paper else values[..., :n]
+    # A subject's own level, where each has several classes, says nothing about the class.
+    shuffling = Shuffling.of(run.design)
+    table = pd.DataFrame(powers.reshape(len(powers), -1))
+    table -= table.groupby(shuffling.strata[shuffling.unit_of_row]).transform("mean")
+    means = table.groupby(labels).mean().to_numpy()
+    freedom = max(len(table) - len(set(shuffling.strata)) - len(means) + 1, 1)
+    spread = np.sqrt(((table - means[labels]) ** 2).sum().to_numpy() / freedom)
+    gap = means[1] - means[0] if len(means) == 2 else np.ptp(means, axis=0)
+    sizes = np.divide(gap, spread, out=np.zeros_like(gap), where=spread > 0).reshape(-1, n)
+    return {band.name: sizes[:, k] for k, band in enumerate(preset.bands)}
+
+
+def _more_recording(forecast: Forecast, minutes: float) -> tuple[list[Step], Needed | None]:
+    """Classes grow in proportion, and each new unit takes as long as those recorded so far."""
+
+    def more(per_class: int) -> int:
+        return max(ceil(per_class * forecast.total / forecast.per_class) - forecast.total, 0)
+
+    each = minutes / forecast.total
+    steps = [
+        Step(more(gain.per_class), each * more(gain.per_class), gain.balanced_accuracy)
+        for gain in forecast.gains
+    ]
+    target = forecast.target
+    if target is None or target.per_class is None or target.answer != "reachable":
+        return steps, None
+    low, high = (None if size is None else more(size) for size in (target.low, target.high))
+    least, most = (None if count is None else each * count for count in (low, high))
+    extra = more(target.per_class)
+    return steps, Needed(target.balanced_accuracy, extra, (low, high), each * extra, (least, most))

@@ -1,14 +1,16 @@
 """The tables that BIDS keeps beside a recording."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from fewcase.cases.eeg.marks import Mark
 from fewcase.cases.eeg_options import RECORDING_ENDINGS
-from fewcase.errors import InputError, listed
+from fewcase.cases.reading import read_table, require_names
+from fewcase.cases.table_options import TableOptions
+from fewcase.errors import InputError
 
 _NAME_COLUMNS = ("trial_type", "value")
 _TIME_COLUMNS = ("onset", "duration", "sample")
@@ -31,38 +33,38 @@ def sidecar(recording: Path, kind: str) -> Path | None:
     return None
 
 
-def read_events(path: Path) -> Iterator[list[Mark]]:
-    """The events as each column names them, the usual columns first."""
-    table = _read(path, "onset")
+def read_events(path: Path, wanted: Collection[str]) -> Iterator[list[Mark]]:
+    """The events as each column names them: the usual ones, then any that has all the `wanted`."""
+    table = _read(path, (*_TIME_COLUMNS, *_NAME_COLUMNS))
     onsets = _seconds(table, "onset", path)
     durations = _seconds(table, "duration", path) if "duration" in table else 0 * onsets
     others = [name for name in table if name not in (*_NAME_COLUMNS, *_TIME_COLUMNS)]
-    for column in [*(name for name in _NAME_COLUMNS if name in table), *others]:
+    usual = [name for name in _NAME_COLUMNS if name in table]
+    if usual:
+        others = [name for name in others if wanted and set(wanted) <= set(table[name])]
+    for column in [*usual, *others]:
         rows = pd.concat([table[column], onsets, durations.fillna(0)], axis=1).dropna()
         yield [Mark(*row) for row in rows.itertuples(index=False)]
 
 
 def read_channels(path: Path) -> tuple[set[str], set[str]]:
     """The channels of another type than EEG, and those marked bad."""
-    table = _read(path, "name").reindex(columns=["name", "type", "status"]).fillna("").astype(str)
+    columns = ["name", "type", "status"]
+    table = _read(path, columns).reindex(columns=columns).fillna("").astype(str)
     other = ~table["type"].str.upper().isin(["EEG", "ECOG", "SEEG", "DBS", ""])
     return set(table["name"][other]), set(table["name"][table["status"].str.lower() == "bad"])
 
 
-def _read(path: Path, needed: str) -> pd.DataFrame:
+def _read(path: Path, columns: Sequence[str]) -> pd.DataFrame:
+    """The first of the `columns` must be there."""
     try:
-        table = pd.read_csv(path, sep="\t", dtype=str, keep_default_na=False, index_col=False)
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"Cannot read {path}: {str(error).strip()}. Save it as tab-separated text in UTF-8."
-        ) from error
-    table = table.rename(columns=lambda name: name.strip().lower())
-    if needed not in table or table.columns.has_duplicates:
-        raise InputError(
-            f"{path} needs one column {needed!r}, but its first line gives {listed(table)}. "
-            "Save it as tab-separated text, with the column names first."
-        )
-    table = table.apply(lambda column: column.str.strip())
+        saved = read_table(path, TableOptions(), columns)
+        require_names(saved.names, columns[:1])
+    except InputError as error:
+        if len(path.read_bytes().strip().splitlines()) <= 1:
+            return pd.DataFrame(columns=columns[:1], dtype=object)
+        raise InputError(f"In {path}: {error}") from error
+    table = pd.DataFrame({name: saved.text(name) for name in saved.names}, dtype=object)
     return table.mask(table.isin(["", "n/a", "N/A", "NA", "NaN", "nan"]))
 
 

@@ -1,21 +1,23 @@
 """From a recording's events to the intervals that become cases."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from math import isfinite
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
+from fewcase.arrays import Ints
 from fewcase.cases.eeg import bids
 from fewcase.cases.eeg.marks import Mark, unusable
 from fewcase.cases.eeg.presets import SHORTEST_WINDOW
 from fewcase.cases.eeg.recording import Recording
 from fewcase.cases.eeg.spectra import Span
 from fewcase.cases.table_options import comma_separated
-from fewcase.errors import InputError
+from fewcase.errors import InputError, listed
 
 _TOLERATED_OVERLAP = 0.05  # onsets and durations are often rounded
 
@@ -28,11 +30,11 @@ class Interval:
     """The class that its event stands for."""
     onset: float
     seconds: float
+    overlaps: bool
     spans: Sequence[Span]
     """The samples that exist and are not marked bad."""
     past_end: bool
     marked_bad: bool
-    overlaps: bool
 
 
 def parse_events(events: Any) -> dict[str, str]:
@@ -65,90 +67,95 @@ def parse_interval(interval: str | Sequence[float] | None) -> tuple[float, float
     return start, stop
 
 
-def event_sources(recording: Recording) -> Iterator[Sequence[Mark]]:
+def event_sources(recording: Recording, events: Collection[str]) -> Iterator[Sequence[Mark]]:
     """The places that may name the events, in the order in which they are trusted."""
-    yield from _sidecar_events(recording)
+    yield from _sidecar_events(recording, events)
     yield recording.marks
     yield from recording.triggers()
 
 
-def matching(name: str, events: Mapping[str, str]) -> str | None:
-    """The wanted event that a mark names: "Stimulus/S  1" answers to "S1", and "2.0" to "2"."""
-    if name in events:
-        return name
-    spellings = {_bare(part) for part in (name, *name.split("/"))}
-    return next((event for event in events if _bare(event) in spellings), None)
+def match_events(names: Collection[str], events: Collection[str]) -> dict[str, str]:
+    """The wanted event that each name stands for.
+
+    Failing an exact match, "Stimulus/S  1" answers to "S1", and "2.0" to "2".
+    """
+    loose = {_bare(event): event for event in events if event not in names}
+    matched = {}
+    for name in sorted(set(names) - set(events)):
+        found = {loose[part] for part in map(_bare, [*name.split("/"), name]) if part in loose}
+        if len(found) > 1:
+            raise InputError(
+                f"The event {name!r} answers to {listed(sorted(found))}. Give whole names in --events."
+            )
+        if found:
+            matched[name] = found.pop()
+    return matched | {event: event for event in events if event in names}
 
 
 def find_intervals(
     recording: Recording, events: Mapping[str, str], limits: tuple[float, float] | None
 ) -> tuple[list[Interval], set[str]]:
     """One for each wanted event or each epoch, or else the whole; and the events that occur."""
-    marks, found = _wanted(recording, events)
-    epoched = recording.epochs is not None
-    spoiled = [] if epoched else unusable([*chain(recording.marks, *_sidecar_events(recording))])
+    marks, matched = _marks(recording, events)
+    others = chain(recording.marks, *_sidecar_events(recording, ()))
+    spoiled = unusable([mark for mark in others if mark.name not in matched])
     bad = np.rint(np.reshape(spoiled, (-1, 2)) * recording.sfreq).astype(np.int64)
+    times = recording.epoch_onsets
+    order = range(len(marks)) if times is None else np.argsort(times, kind="stable").tolist()
     intervals, free_from = [], -np.inf
-    for number, mark, event in marks:
+    for number in order:
+        mark = marks[number]
+        if events and mark.name not in matched:
+            continue
         start, stop = np.subtract(limits, recording.epoch_start) if limits else (0, mark.duration)
-        first = round((mark.onset + start) * recording.sfreq)
-        last = first + round((stop - start) * recording.sfreq)
-        low, high = 0, recording.n_samples
-        if epoched:
-            low, high = (round((mark.onset + t) * recording.sfreq) for t in (0, mark.duration))
-        spans = _without(bad, max(first, low), min(last, high))
-        onset, seconds = mark.onset + start, float(stop - start)
-        if recording.epoch_onsets is not None:
-            onset = recording.epoch_onsets[number] + recording.epoch_start + start
+        seconds = float(stop - start)
+        onset = start + (mark.onset if times is None else times[number] + recording.epoch_start)
         overlaps = bool(onset < free_from - _TOLERATED_OVERLAP * seconds)
         free_from = free_from if overlaps else onset + seconds
-        kept = sum(b - a for a, b in spans)
-        past_end = first < low or last > high + 1
-        marked = kept < min(last, high) - max(first, low) or len(spans) > 1
-        intervals.append(
-            Interval(number, event, float(onset), seconds, spans, past_end, marked, overlaps)
-        )
-    return intervals, found
+        event = events[matched[mark.name]] if events else mark.name or None
+        samples = _samples(recording, mark, start, seconds, bad)
+        intervals.append(Interval(number, event, float(onset), seconds, overlaps, *samples))
+    return intervals, set(matched.values())
 
 
-def _wanted(
-    recording: Recording, events: Mapping[str, str]
-) -> tuple[list[tuple[int, Mark, str | None]], set[str]]:
-    epoched = recording.epochs is not None
-    if not events and not epoched:
-        return [(0, Mark("", 0.0, recording.n_samples / recording.sfreq), None)], set()
+def _marks(recording: Recording, events: Collection[str]) -> tuple[Sequence[Mark], dict[str, str]]:
+    """From the first source that has any of the events."""
+    if recording.epochs is not None:
+        return recording.marks, match_events({mark.name for mark in recording.marks}, events)
     if not events:
-        marks: list[tuple[int, Mark, str | None]]
-        marks = [(k, mark, mark.name or None) for k, mark in enumerate(recording.marks)]
-    else:
-        marks, found = [], set[str]()
-        for source in event_sources(recording):
-            names = {name: matching(name, events) for name in {mark.name for mark in source}}
-            if found := set(filter(None, names.values())):
-                ordered = source if epoched else sorted(dict.fromkeys(source), key=_onset)
-                chosen = [(k, m, e) for k, m in enumerate(ordered) if (e := names[m.name])]
-                marks = [(k, mark, events[event]) for k, mark, event in chosen]
-                break
-    if (onsets := recording.epoch_onsets) is not None:
-        marks.sort(key=lambda item: onsets[item[0]])
-    return marks, found if events else set()
+        return [Mark("", 0.0, recording.n_samples / recording.sfreq)], {}
+    for marks in event_sources(recording, events):
+        if matched := match_events({mark.name for mark in marks}, events):
+            return sorted(dict.fromkeys(marks), key=attrgetter("onset")), matched
+    return [], {}
 
 
-def _onset(mark: Mark) -> float:
-    return mark.onset
+def _samples(
+    recording: Recording, mark: Mark, start: float, seconds: float, bad: Ints
+) -> tuple[list[Span], bool, bool]:
+    """The usable spans, and whether any samples lie outside the recording, or are marked bad."""
+    first = round((mark.onset + start) * recording.sfreq)
+    last = first + round(seconds * recording.sfreq)
+    low, high = 0, recording.n_samples
+    if recording.epochs is not None:
+        low, high = (round((mark.onset + t) * recording.sfreq) for t in (0, mark.duration))
+        bad = bad[:0]
+    inside = max(first, low), min(last, high)
+    spans = _without(bad, *inside)
+    return spans, first < low or last > high + 1, inside[0] < inside[1] and spans != [inside]
 
 
-def _sidecar_events(recording: Recording) -> Iterator[Sequence[Mark]]:
+def _sidecar_events(recording: Recording, events: Collection[str]) -> Iterator[Sequence[Mark]]:
     if recording.path and recording.epochs is None:
         table = bids.sidecar(recording.path, "events")
-        yield from bids.read_events(table) if table else ()
+        yield from bids.read_events(table, events) if table else ()
 
 
 def _bare(name: str) -> str:
     return re.sub(r"\s+|(?<=\d)\.0+$", "", name).casefold()
 
 
-def _without(bad: Any, start: int, stop: int) -> list[Span]:
+def _without(bad: Ints, start: int, stop: int) -> list[Span]:
     """What is left from start to stop, around the bad spans."""
     spans = []
     for first, last in bad[(bad[:, 1] > start) & (bad[:, 0] < stop)].tolist():

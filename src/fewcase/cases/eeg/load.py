@@ -12,7 +12,7 @@ from fewcase.cases.cases import Cases
 from fewcase.cases.eeg import screening
 from fewcase.cases.eeg.events import parse_events, parse_interval
 from fewcase.cases.eeg.extraction import EEGExtraction
-from fewcase.cases.eeg.grouping import group
+from fewcase.cases.eeg.grouping import UNNAMED, group
 from fewcase.cases.eeg.measuring import Measurements, measure, offered_channels
 from fewcase.cases.eeg.origin import Recorded
 from fewcase.cases.eeg.presets import Preset, choose_preset
@@ -82,7 +82,7 @@ def eeg_cases(source: Any, table: TableOptions, options: EEGOptions, study: bool
         measured.spectra,
         trials.recording_of,
         trials.within_recordings,
-        trials.rows.subjects is not None or len(used) == 1 or rows.subjects is None,
+        len(used) > 1 and rows.subjects is not None and set(rows.subjects) == {UNNAMED},
         sum(map(_seconds, used)) / 60,
         sorted({recording.sfreq for recording in used}),
         tally.faults,
@@ -123,7 +123,7 @@ def _equalise(
     if not len(windows) or not (asked or screening.lengths_differ(windows, state.trials.classes)):
         return None
     cause = "" if asked else "The classes differ in length, which a model can learn. "
-    if not (not preset.from_paper if asked is None else asked):
+    if asked is False or (asked is None and preset.from_paper):  # the paper averages all of it
         advice = "Rule that out with --equal-length or --interval."
         state.tally.note("eeg-unequal-length", cause + advice)
         return None

@@ -70,7 +70,7 @@ def measure(
         np.zeros(n, dtype=np.intp),
     )
     used = np.unique(trials.recording_of)
-    for k in track(used, "Measuring", len(used)):
+    for k in track(used.tolist(), "Measuring", len(used)):
         recording, cases = recordings[k], np.flatnonzero(trials.recording_of == k)
         preset.check_rate(recording.sfreq, recording.name)
         found = [recording.find(name) for name in channels]
@@ -82,7 +82,7 @@ def measure(
         meter = Meter(preset, recording.sfreq, np.array([c.microvolts for c, _ in good]))
         try:
             read = recording.reader([channel.index for channel, _ in good])
-            for case in cases:
+            for case in cases.tolist():
                 one = meter.measure(read, trials.intervals[case].spans, most_windows)
                 result.values[case, [j for _, j in good]] = one.values
                 result.spectra[case] = one.spectrum

@@ -17,7 +17,8 @@ class Recorded:
     """Each case's mean over channels of log10 µV²/Hz."""
     recording_of: Ints
     within_recordings: bool
-    subjects_known: bool
+    subjects_assumed: bool
+    """Whether several recordings were taken for one person's, with nothing to say so."""
     minutes: float
     """The length of the recordings used, with the pauses between trials."""
     rates: Sequence[float]

@@ -15,6 +15,7 @@ from fewcase.cases.eeg.marks import Mark
 from fewcase.cases.eeg.spectra import Reader
 from fewcase.errors import InputError
 
+ARRAY = "The array"
 _BRAIN_TYPES = ("eeg", "ecog", "seeg", "dbs", "csd")
 _UNFILTERED = 0.475  # of the sampling rate: above it, the anti-aliasing filter takes its share
 
@@ -107,7 +108,7 @@ def from_epochs(epochs: Any, name: str) -> Recording:
         epochs = epochs.copy().drop_bad(verbose="error")
     sfreq, length = epochs.info["sfreq"], len(epochs.times)
     names = {code: word for word, code in epochs.event_id.items()}
-    metadata = pd.DataFrame(index=range(len(epochs)) if epochs.metadata is None else None)
+    metadata = pd.DataFrame(index=range(len(epochs)))
     if epochs.metadata is not None:
         metadata = epochs.metadata.reset_index(drop=True)
     # Events count samples at the rate before any decimation. An EpochsArray's are made up.
@@ -152,7 +153,7 @@ def from_array(values: Any, sfreq: float | None, labels: Sequence[str] | None) -
         )
     eeg = eeg_channels(labels, [True] * n_channels)
     return Recording(
-        "The array",
+        ARRAY,
         float(sfreq),
         n_cases * length,
         _by_key(Channel(name, j, j in eeg) for j, name in enumerate(plain_names(labels))),

@@ -39,19 +39,21 @@ def list_recordings(source: Any, table: TableOptions, options: EEGOptions) -> Li
         raise InputError("Name the table's column of recordings with --eeg.")
     if is_array or given_directly(source):
         items = list(source) if isinstance(source, list | tuple) and not is_array else [source]
-        frame = pd.DataFrame({COLUMN: [_shown(item, k + 1) for k, item in enumerate(items)]})
-        rows, column = Rows(frame.set_axis(frame.index + 1), None), COLUMN
+        source, column = pd.DataFrame({COLUMN: np.fromiter(items, dtype=object)}), COLUMN
     elif isinstance(source, list | tuple):
         raise InputError("With --eeg, give one table that lists the recordings.")
     else:
-        rows, column = _read_listing(source, table, str(options.eeg)), str(options.eeg)
-        items = rows.table[column].tolist()
-        shown = [_shown(item, number) for number, item in rows.table[column].items()]
-        rows = replace(rows, table=rows.table.assign(**{column: shown}))
+        column = str(options.eeg)
+    objects = {}
+    if isinstance(source, pd.DataFrame) and column in source:
+        objects = dict(enumerate(source[column], start=1))
+        source = source.assign(**{column: [_shown(item, n) for n, item in objects.items()]})
+    rows = _read_listing(source, table, column)
+    items = [objects.get(number, name) for number, name in rows.table[column].items()]
 
     wanted = comma_separated(options.channels)
     if is_array:
-        recordings = [from_array(source, options.sfreq, options.channel_names)]
+        recordings = [from_array(items[0], options.sfreq, options.channel_names)]
     else:
         numbered = track(zip(items, rows.table.index, strict=True), "Opening", len(items))
         recordings = [open_recording(item, rows.folder, n, wanted) for item, n in numbered]
@@ -64,20 +66,23 @@ def list_recordings(source: Any, table: TableOptions, options: EEGOptions) -> Li
     rows = replace(rows, inputs=[*rows.inputs, *(f for r in recordings for f in r.files)])
     for role, values in given.items():
         rows, recordings = _with_column(rows, recordings, role, np.asarray(values))
+    if table.subject_pattern is not None and table.subject is None:
+        table = replace(table, subject=column)
     return Listing(rows, recordings, column, table)
 
 
 def _read_listing(source: Any, table: TableOptions, column: str) -> Rows:
-    """Roles may also name what only the cases have, such as their trial or an epoch's metadata."""
-    rows = read_rows(source, _only(table, ()))
+    """Options may also name what only the cases have, such as their trial or an epoch's metadata."""
+    later: dict[str, Any] = dict.fromkeys([*_ROLES, "subject_pattern"])
+    first = replace(table, ignore=(), keep=(), categorical=(), **later)
+    # The table is read for its columns' names, and again so that those with a role stay text.
+    rows = read_rows(source, first, [column, *table.columns])
     require_columns(rows.table, [column])
-    present = [role for role in _ROLES if str(getattr(table, role)) in rows.table]
-    return read_rows(source, _only(table, present)) if present else rows
-
-
-def _only(table: TableOptions, roles: Sequence[str]) -> TableOptions:
-    unset: dict[str, Any] = {role: None for role in _ROLES if role not in roles}
-    return replace(table, ignore=(), **unset)
+    roles = {role: name for role in _ROLES if str(name := getattr(table, role)) in rows.table}
+    words = [name for name in comma_separated(table.categorical) if name in rows.table]
+    if roles or words:
+        rows = read_rows(source, replace(first, categorical=words, **roles), [column])
+    return rows
 
 
 def _shown(item: Any, number: int) -> str:

@@ -122,7 +122,7 @@ class Meter:
             return np.ones(self._frames(signal).shape[:2], dtype=bool)
         faulty = ~np.isfinite(signal)
         faulty[:, :whole] |= np.repeat(flat, block, axis=1)
-        return np.asarray(~self._frames(faulty).any(axis=2))  # type: ignore[arg-type]
+        return np.asarray(~self._frames(faulty).any(axis=2))
 
     @cached_property
     def _taper(self) -> Floats:
@@ -150,7 +150,7 @@ class Meter:
     def _waves(self) -> Floats:
         """For an epoch this short, a product with sines and cosines beats a padded FFT."""
         phases = 2 * np.pi * np.outer(np.arange(self.size) / self.sfreq, self.preset.frequencies)
-        return np.hstack([np.cos(phases), np.sin(phases)]) * self._taper[:, None]
+        return np.asarray(np.hstack([np.cos(phases), np.sin(phases)]) * self._taper[:, None])
 
     def _paper(self, epochs: Floats) -> Floats:
         """Each epoch's periodogram, then its mean, mean absolute value and centroid frequency."""

@@ -84,7 +84,8 @@ class EEGFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         listing, trials = how.find(_as_source(X), None)
         values = how.features(measure(trials, listing.recordings, how.channels, how.preset)).values
         # Trials are in the order of time, and epochs need not be.
-        return values[np.lexsort(([i.number for i in trials.intervals], trials.recording_of))]
+        numbers = np.array([interval.number for interval in trials.intervals])
+        return values[np.lexsort((numbers, trials.recording_of))]
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         check_is_fitted(self)

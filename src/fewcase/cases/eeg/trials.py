@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -12,8 +13,11 @@ from fewcase.cases.eeg.events import Interval, event_sources, find_intervals
 from fewcase.cases.eeg.presets import SHORTEST_WINDOW
 from fewcase.cases.eeg.recording import Recording
 from fewcase.cases.eeg.sources import Listing
-from fewcase.cases.tables import read_rows
+from fewcase.cases.table_options import TableOptions
+from fewcase.cases.tables import read_rows, require_columns
 from fewcase.errors import InputError, listed
+
+_ONE_FOR_EACH_CASE = ("table", "labels", "subjects", "hold_out", "blocks", "ids")
 
 
 @dataclass(frozen=True)
@@ -34,12 +38,10 @@ class Trials:
 
     def keep(self, kept: Bools) -> "Trials":
         rows = self.rows
-        columns = (rows.labels, rows.subjects, rows.hold_out, rows.blocks)
-        labels, subjects, hold_out, blocks = (None if c is None else c[kept] for c in columns)
-        rows = replace(rows, table=rows.table[kept], labels=labels, subjects=subjects)
+        columns = {name: getattr(rows, name) for name in _ONE_FOR_EACH_CASE}
         return Trials(
-            replace(rows, hold_out=hold_out, blocks=blocks),
-            [self.intervals[k] for k in np.flatnonzero(kept)],
+            replace(rows, **{name: c[kept] for name, c in columns.items() if c is not None}),
+            list(compress(self.intervals, kept)),
             self.recording_of[kept],
             self.within_recordings,
         )
@@ -66,22 +68,38 @@ def find_trials(
     if within:
         _check_durations(intervals, events)
         table = _describe(table, intervals, recording_of, listing.recordings)
-        if options.label is None and any(interval.event for interval in intervals):
-            name = "event" if "label" in table else "label"
+        name = "event" if "label" in table else "label"
+        if any(interval.event for interval in intervals):
             table[name] = [interval.event for interval in intervals]
-            options = replace(options, label=name)
-    rows = read_rows(table, options)
-    kept = rows.table.index.to_numpy() - 1
-    listed_rows = listing.rows
-    rows = replace(
-        rows,
-        table=rows.table if within else rows.table.set_axis(table.index[kept]),
-        reserved=[*rows.reserved, listing.column],
-        folder=listed_rows.folder,
-        inputs=listed_rows.inputs,
-        findings=list(dict.fromkeys([*listed_rows.findings, *rows.findings])),
-    )
+            options = replace(options, label=options.label or name)
+    rows, kept = _with_roles(table, options, listing)
+    if within:
+        rows = replace(rows, ids=None, id_column=None, identifying=[listing.column, "onset"])
     return Trials(rows, [intervals[k] for k in kept], recording_of[kept], within)
+
+
+def _with_roles(table: pd.DataFrame, options: TableOptions, listing: Listing) -> tuple[Rows, Ints]:
+    """The cases of the chosen classes, with their labels and groups, and their places in `table`."""
+    options = replace(options.for_reading_again(), id=None)
+    require_columns(table, options.columns)
+    roles = read_rows(table[list(dict.fromkeys([listing.column, *options.columns]))], options)
+    kept, given = roles.table.index.to_numpy() - 1, listing.rows
+    table = table.iloc[kept]
+    rows = replace(
+        given,
+        table=table,
+        labels=roles.labels,
+        subjects=roles.subjects,
+        hold_out=roles.hold_out,
+        blocks=roles.blocks,
+        positive=roles.positive,
+        reserved=[*roles.reserved, listing.column],
+        findings=list(dict.fromkeys([*given.findings, *roles.findings])),
+        ids=None if given.id_column is None else table[given.id_column].to_numpy(object),
+        options=options,
+        identifying=[] if given.id_column == listing.column else [listing.column],
+    )
+    return rows, kept
 
 
 def _describe(
@@ -106,7 +124,7 @@ def _describe(
     ]
     parts = [table.reset_index(drop=True), *([pd.concat(metadata)] if metadata else []), own]
     joined = pd.concat(parts, axis=1).sort_index()
-    return joined.loc[:, ~joined.columns.duplicated()].copy()
+    return joined.loc[:, ~joined.columns.duplicated()].set_axis(joined.index + 1).copy()
 
 
 def _check_durations(intervals: Sequence[Interval], events: Mapping[str, str]) -> None:
@@ -122,7 +140,7 @@ def _check_durations(intervals: Sequence[Interval], events: Mapping[str, str]) -
 
 
 def _no_such_event(absent: Sequence[str], recordings: Sequence[Recording]) -> str:
-    names = {m.name: None for r in recordings for marks in event_sources(r) for m in marks}
+    names = {m.name: None for r in recordings for marks in event_sources(r, {}) for m in marks}
     if not any(names):
         return (
             "The recordings have no annotations or triggers. Put each one's events beside it, as "
