@@ -36,7 +36,7 @@ def caveats(run: Run, evaluation: Evaluation, comparison: Comparison | None) -> 
             "Leave-one-out scores swing widely when the signal is weak. Let the permutation "
             "test, not the interval, decide whether this one is better than chance.",
         )
-    subjects = [level for level in design.related if level.noun == "subject"]
+    subjects = [level for level in design.related if level.noun == "subject" and level.count > 1]
     if subjects and not subjects[0].within(design.hold_out):
         mixed = not subjects[0].uniform(design.labels).all()
         yield Finding(
