@@ -41,6 +41,8 @@ class Needed:
     """What the target takes beyond the pilot; each has its 95% range, None for no limit."""
 
     balanced_accuracy: float
+    probability: float
+    """That any amount of recording gets there."""
     more: int
     more_range: tuple[int | None, int | None]
     minutes: float
@@ -139,9 +141,10 @@ def _more_recording(forecast: Forecast, minutes: float) -> tuple[list[Step], Nee
         for gain in forecast.gains
     ]
     target = forecast.target
-    if target is None or target.per_class is None or target.answer != "reachable":
+    if target is None or target.per_class is None or target.answer in ("reached", "out-of-reach"):
         return steps, None
     low, high = (None if size is None else more(size) for size in (target.low, target.high))
     least, most = (None if count is None else each * count for count in (low, high))
     extra = more(target.per_class)
-    return steps, Needed(target.balanced_accuracy, extra, (low, high), each * extra, (least, most))
+    goal = (target.balanced_accuracy, target.probability)
+    return steps, Needed(*goal, extra, (low, high), each * extra, (least, most))

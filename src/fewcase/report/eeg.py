@@ -88,13 +88,14 @@ def _recording_time(result: EEG) -> Section:
 
 def _needed(needed: Needed, unit: str) -> str:
     goal = f"{100 * needed.balanced_accuracy:.4g}%"
+    goal = f"Reaching {goal}" if needed.probability >= 0.95 else f"If {goal} can be reached, that"
     (fewest, most), (shortest, longest) = needed.more_range, needed.minutes_range
     upper = "no upper limit" if longest is None else f"{most:,} ({_time(longest)})"
     spread = f"The 95% range is {fewest or 0:,} ({_time(shortest or 0)}) to {upper}."
     if not needed.more:
-        return f"Reaching {goal} probably takes no more {unit}s. {spread}"
+        return f"{goal} probably takes no more {unit}s. {spread}"
     return (
-        f"Reaching {goal} takes about {counted(needed.more, f'more {unit}')}, or "
+        f"{goal} takes about {counted(needed.more, f'more {unit}')}, or "
         f"{_time(needed.minutes)} of recording. {spread}"
     )
 

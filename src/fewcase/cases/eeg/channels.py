@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 from functools import lru_cache
 
 _SITE = re.compile(
@@ -44,7 +43,8 @@ def key(name: str) -> str:
     return "-".join(_NEWER_NAMES.get(part, part) for part in parts)
 
 
-def plain_names(labels: Sequence[str]) -> list[str]:
+@lru_cache(maxsize=64)
+def plain_names(labels: tuple[str, ...]) -> list[str]:
     """The names of one recording's channels. References stay where only they tell two apart."""
     names = [plain_name(label) for label in labels]
     seconds = [name.partition("-")[2] for name in names if _on_scalp(name)]
@@ -57,7 +57,8 @@ def plain_names(labels: Sequence[str]) -> list[str]:
     ]
 
 
-def eeg_channels(labels: Sequence[str], typed_eeg: Sequence[bool]) -> list[int]:
+@lru_cache(maxsize=64)
+def eeg_channels(labels: tuple[str, ...], typed_eeg: tuple[bool, ...]) -> list[int]:
     """Which channels are EEG. Most formats call every channel so, and the names must decide."""
     names = plain_names(labels)
     possible = [

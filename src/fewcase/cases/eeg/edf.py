@@ -11,6 +11,7 @@ from fewcase.arrays import Floats
 from fewcase.cases.eeg.marks import Mark
 
 _ANNOTATION = re.compile(rb"([+-]\d+\.?\d*)(?:\x15(\d+\.?\d*))?\x14([^\x00]*)\x00")
+_FIELDS = ((0, 16), (96, 8), (112, 8), (216, 8))  # offset and width, in bytes for each signal
 _MNE_CONVERTS = ("uV", "µV", "\x83\xcaV", "mV")
 _MICROVOLTS = {"v": 1e6, "mv": 1e3, "nv": 1e-3}
 
@@ -29,9 +30,11 @@ def read_header(path: Path) -> Header:
     with path.open("rb") as file:
         fixed = file.read(256)
         n = int(_text(fixed[252:]))
-        widths = (16, 80, 8, 8, 8, 8, 8, 80, 8, 32)
-        fields = [[_text(file.read(width)) for _ in range(n)] for width in widths]
-        labels, units, highest, samples = (fields[k] for k in (0, 2, 4, 8))
+        fields = file.read(256 * n)
+        labels, units, highest, samples = (
+            [_text(fields[at * n + j * w : at * n + (j + 1) * w]) for j in range(n)]
+            for at, w in _FIELDS
+        )
         is_note = [label.endswith("DF Annotations") for label in labels]
         edges = np.cumsum([0, *map(int, samples)]) * (3 if path.suffix.lower() == ".bdf" else 2)
         notes = [(int(edges[j]), int(edges[j + 1] - edges[j])) for j in range(n) if is_note[j]]

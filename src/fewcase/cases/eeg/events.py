@@ -85,7 +85,7 @@ def match_events(names: Collection[str], events: Collection[str]) -> dict[str, s
         found = {loose[part] for part in map(_bare, [*name.split("/"), name]) if part in loose}
         if len(found) > 1:
             raise InputError(
-                f"The event {name!r} answers to {listed(sorted(found))}. Give whole names in --events."
+                f"The event {name!r} answers to {listed(sorted(found))}. Give whole names."
             )
         if found:
             matched[name] = found.pop()

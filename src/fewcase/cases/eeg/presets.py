@@ -58,11 +58,12 @@ class Preset:
     def feature_names(self, channels: Sequence[str]) -> list[str]:
         return [f"{channel}_{measure}" for channel in channels for measure in self.measures]
 
-    def band_powers(self, density: Floats) -> Floats:
-        """Integrate spectra, which lie along the last axis."""
+    @property
+    def band_weights(self) -> Floats:
+        """Shape (frequencies, bands): what integrates a spectrum over each band."""
         at = self.frequencies + 1e-9
         inside = np.array([(band.low <= at) & (at < band.high) for band in self.bands])
-        return np.asarray(density @ inside.T * self.resolution)
+        return np.asarray(inside.T * self.resolution)
 
     def check_rate(self, sfreq: float, name: str) -> None:
         needed = max(_SLOWEST_RATE, 2 * self.bands[-1].high)

@@ -16,7 +16,8 @@ from fewcase.cases.eeg.spectra import Reader
 from fewcase.errors import InputError
 
 ARRAY = "The array"
-_BRAIN_TYPES = ("eeg", "ecog", "seeg", "dbs", "csd")
+_BRAIN_KINDS = (2, 802, 803, 902)  # FIF's codes for EEG, stereo-EEG, deep brain and ECoG
+_READ_AHEAD = 2**18
 _UNFILTERED = 0.475  # of the sampling rate: above it, the anti-aliasing filter takes its share
 
 
@@ -67,12 +68,9 @@ def describe_channels(
     info: Any, other: Iterable[str] = (), bad: Iterable[str] = (), microvolts: Sequence[float] = ()
 ) -> dict[str, Channel]:
     """From MNE's `Info`, and whatever else is known of the channels."""
-    labels, other, bad = info["ch_names"], set(other), {*bad, *info["bads"]}
-    typed = [
-        kind in _BRAIN_TYPES and label not in other
-        for label, kind in zip(labels, info.get_channel_types(), strict=True)
-    ]
-    eeg = set(eeg_channels(labels, typed))
+    labels, other, bad = tuple(info["ch_names"]), set(other), {*bad, *info["bads"]}
+    typed = [c["kind"] in _BRAIN_KINDS and c["ch_name"] not in other for c in info["chs"]]
+    eeg = set(eeg_channels(labels, tuple(typed)))
     return _by_key(
         Channel(name, j, j in eeg, labels[j] in bad, microvolts[j] if microvolts else 1e6, place)
         for j, name in enumerate(plain_names(labels))
@@ -94,8 +92,17 @@ def from_raw(raw: Any, name: str) -> Recording:
 
 
 def raw_reader(raw: Any, picks: Sequence[int]) -> Reader:
-    chosen = np.array(picks)
-    return lambda start, stop: raw.get_data(chosen, start, stop, verbose="error")
+    """Reads ahead, since a call to MNE costs as much as a trial's samples do."""
+    chosen, first, held = np.array(picks), 0, np.empty((len(picks), 0))
+
+    def read(start: int, stop: int) -> Floats:
+        nonlocal first, held
+        if start < first or stop > first + held.shape[1]:
+            ahead = min(start + _READ_AHEAD // len(picks), raw.n_times)
+            first, held = start, raw.get_data(chosen, start, max(stop, ahead), verbose="error")
+        return held[:, start - first : stop - first]
+
+    return read
 
 
 def marks_of(annotations: Any, first_time: float = 0.0) -> list[Mark]:
@@ -146,17 +153,17 @@ def from_array(values: Any, sfreq: float | None, labels: Sequence[str] | None) -
             f"Give numbers of shape (cases, channels, samples), not of shape {signal.shape}."
         )
     n_cases, n_channels, length = signal.shape
-    labels = [f"ch{j + 1}" for j in range(n_channels)] if labels is None else list(labels)
+    labels = [f"ch{j + 1}" for j in range(n_channels)] if labels is None else [*map(str, labels)]
     if len(set(labels)) != n_channels or len(labels) != n_channels:
         raise InputError(
             f"The array has {n_channels} channels. Give as many different channel_names."
         )
-    eeg = eeg_channels(labels, [True] * n_channels)
+    eeg = eeg_channels(tuple(labels), (True,) * n_channels)
     return Recording(
         ARRAY,
         float(sfreq),
         n_cases * length,
-        _by_key(Channel(name, j, j in eeg) for j, name in enumerate(plain_names(labels))),
+        _by_key(Channel(name, j, j in eeg) for j, name in enumerate(plain_names(tuple(labels)))),
         partial(_epoch_reader, lambda k, picks: signal[k, picks].astype(float), length),
         marks=_end_to_end([""] * n_cases, length / sfreq),
         epochs=pd.DataFrame(index=range(n_cases)),

@@ -72,7 +72,7 @@ def list_recordings(source: Any, table: TableOptions, options: EEGOptions) -> Li
 
 
 def _read_listing(source: Any, table: TableOptions, column: str) -> Rows:
-    """Options may also name what only the cases have, such as their trial or an epoch's metadata."""
+    """Options may also name what only the cases have, such as their trial or their metadata."""
     later: dict[str, Any] = dict.fromkeys([*_ROLES, "subject_pattern"])
     first = replace(table, ignore=(), keep=(), categorical=(), **later)
     # The table is read for its columns' names, and again so that those with a role stay text.

@@ -50,7 +50,7 @@ class Meter:
 
     def measure(self, read: Reader, spans: Sequence[Span], most: int | None = None) -> Measured:
         """Average over the windows that fit in `spans`, or over the first `most` with signal."""
-        n_lines = len(self.preset.frequencies)
+        n_lines = len(self._band_weights)
         sums = np.zeros((len(self.microvolts), n_lines + 3 * self.preset.from_paper))
         counts = np.zeros(len(sums))
         windows = gaps = 0
@@ -74,7 +74,7 @@ class Meter:
             usable &= total > _DEAD * np.median(total[usable])
         if usable.any():
             spectrum = np.log10(density[usable] + _TINY).mean(axis=0)
-        values = self._features(self.preset.band_powers(density), means[:, n_lines:])
+        values = self._features(density @ self._band_weights, means[:, n_lines:])
         values[~usable] = np.nan
         return Measured(values, spectrum, windows, gaps)
 
@@ -83,6 +83,10 @@ class Meter:
             return np.hstack([others[:, :2] * self.microvolts[:, None], others[:, 2:], powers])
         shares = powers / (powers.sum(axis=1, keepdims=True) + _TINY)
         return np.hstack([np.log10(powers + _TINY), shares])
+
+    @cached_property
+    def _band_weights(self) -> Floats:
+        return self.preset.band_weights
 
     @cached_property
     def _step(self) -> int:
@@ -115,11 +119,12 @@ class Meter:
         blocks = signal[:, :whole].reshape(len(signal), -1, block)
         # Comparing three samples rules out nearly every block at little cost.
         flat = (blocks[..., 0] == blocks[..., -1]) & (blocks[..., 0] == blocks[..., block // 2])
-        flat[flat] = (blocks[flat] == blocks[flat][:, :1]).all(axis=1)
+        suspects = blocks[flat]
+        flat[flat] = (suspects == suspects[:, :1]).all(axis=1)
         with np.errstate(invalid="ignore"):
             finite = np.isfinite(signal.sum())
         if finite and not flat.any():
-            return np.ones(self._frames(signal).shape[:2], dtype=bool)
+            return np.ones((len(signal), (signal.shape[1] - self.size) // self._step + 1), bool)
         faulty = ~np.isfinite(signal)
         faulty[:, :whole] |= np.repeat(flat, block, axis=1)
         return np.asarray(~self._frames(faulty).any(axis=2))

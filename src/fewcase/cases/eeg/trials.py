@@ -79,7 +79,7 @@ def find_trials(
 
 
 def _with_roles(table: pd.DataFrame, options: TableOptions, listing: Listing) -> tuple[Rows, Ints]:
-    """The cases of the chosen classes, with their labels and groups, and their places in `table`."""
+    """The cases of the chosen classes, with labels and groups, and their places in `table`."""
     options = replace(options.for_reading_again(), id=None)
     require_columns(table, options.columns)
     roles = read_rows(table[list(dict.fromkeys([listing.column, *options.columns]))], options)
