@@ -1,7 +1,7 @@
 """Deciding what each column holds: numbers, words, dates, or numbers with a fault among them."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -22,7 +22,7 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 _DATE_NAME = re.compile(r"(?i:(?<![a-z])(date|dob|timestamp)(?![a-z]))|[a-z]Date")
-_QUANTITY = re.compile(r"[-+(]?\d[\d.,]*(\)|-|%| ?[^\W\d_]{1,6}(/\w+)?)?")
+_QUANTITY = re.compile(r"[-+(]?\d+(,\d{3})*([.,]\d+)?(\)|-|%| ?[^\W\d_]{1,6}(/\w+)?)?")
 _SERIAL_DATES_FROM = 3000
 _FEW_CODES = 6
 
@@ -53,8 +53,8 @@ def read_columns(table: Table, options: TableOptions) -> Columns:
         words[name] = as_words(table.cells[:, j].text(), missing)
         if name in roles or name in categorical:
             continue
-        present = list(filter(None, words[name]))
-        if sum(bool(_DATE.fullmatch(word)) for word in present) > len(present) / 2:
+        present = Counter(filter(None, words[name]))
+        if _matching(_DATE, present).total() > present.total() / 2:
             remarks["date-column"].append(name)
         elif _is_measurement(present, numbers.values[:, j]) or numbers.unclear[:, j].any():
             faults[name] = stray_message(table, numbers, j)
@@ -69,12 +69,16 @@ def read_columns(table: Table, options: TableOptions) -> Columns:
     for name in remarks["id-column"]:
         if name not in kept:
             words[name] = as_words(table.text(name), NOTHING | options.missing_words)
+            faults.pop(name, None)
     for name in words.keys() - roles - set(remarks["id-column"]):
         if (found := spellings(words[name])).merged:
             words[name] = found.applied(words[name])
             remarks["merged-words"].append(name)
     remarks["merged-words"].sort()
     remarks["bounded-values"] = [n for n in names[numbers.bounds.any(axis=0)] if n not in words]
+    for name in table.objects.keys() - roles:
+        words[name] = table.objects[name]
+        faults[name] = f"Column {name!r} holds neither numbers nor words. Name it in --ignore."
     return Columns(_frame(table.names, numbers.values, words), dict(remarks), faults)
 
 
@@ -95,13 +99,18 @@ def stray_message(table: Table, numbers: Numbers, j: int) -> str:
     )
 
 
-def _is_measurement(words: list[str], values: Floats) -> bool:
+def _matching(pattern: re.Pattern[str], words: Counter[str]) -> Counter[str]:
+    return Counter({word: count for word, count in words.items() if pattern.fullmatch(word)})
+
+
+def _is_measurement(words: Counter[str], values: Floats) -> bool:
     """Whether a column that has words is still, by the look of it, one of numbers."""
-    read = values[~np.isnan(values)]
-    quantities = [word for word in words if _QUANTITY.fullmatch(word)]
-    spaced = [word for word in quantities if re.search(r"[ .,%]", word)]
-    many = max(len(np.unique(read)), len(set(spaced))) > _FEW_CODES or (read % 1 != 0).any()
-    return bool(many and max(len(read), len(quantities)) >= len(words) / 4)
+    read, quantities = values[~np.isnan(values)], _matching(_QUANTITY, words)
+    # 3a is a grade or a name, but 3 a, 3.5a and 3kg are amounts.
+    amounts = [word for word in quantities if re.search(r"[ .,%]|\D\D", word)]
+    many = max(len(set(read)), len(amounts)) > _FEW_CODES or (read % 1 != 0).any()
+    mostly = max(len(read), quantities.total()) >= words.total() / 4
+    return bool(many and (mostly or len(words) - len(quantities) <= 3))
 
 
 def _frame(

@@ -32,9 +32,10 @@ def with_labels(table: Table, options: TableOptions) -> tuple[Table, str, list[s
     content = pd.DataFrame({name: second.text(name) for name in added}).iloc[rows.to_numpy()]
     rows = rows[~content.assign(**{theirs: rows.index}).duplicated().to_numpy()]
     if rows.index.has_duplicates:
+        twice = listed(rows.index[rows.index.duplicated()])
         raise InputError(
-            f"The file of labels has differing rows for {listed(rows.index[rows.index.duplicated()])}"
-            f" in column {theirs!r}. Keep one row for each ID, or name another column with --id."
+            f"The file of labels has differing rows for {twice} in column {theirs!r}. Keep one row "
+            "for each ID, or name another column with --id."
         )
     matched = rows.reindex(own).fillna(-1).to_numpy(int)
     if (matched < 0).all():
@@ -86,7 +87,7 @@ def _counts(table: Table, name: str) -> bool:
 
 
 def _comparable(*columns: list[str]) -> list[pd.Index]:
-    """A spreadsheet turns 007 into 7, so zeros and case are set aside unless they tell IDs apart."""
+    """A spreadsheet turns 007 into 7, so zeros and case count only if they tell IDs apart."""
     exact = [pd.Index(as_words(cells, NOTHING), dtype=object) for cells in columns]
     loose = [
         ids.map(lambda word: re.sub(r"^0+(?=\d)", "", word_key(word)), na_action="ignore")

@@ -12,9 +12,29 @@ from fewcase.errors import InputError, listed
 from fewcase.result import Finding
 
 _USUALLY_NEGATIVE = frozenset(
-    "0 -1 absent benign cn control controls ctrl false hc healthy nc neg negative no none nor "
-    "normal rest".split()
+    [
+        "0",
+        "-1",
+        "absent",
+        "benign",
+        "cn",
+        "control",
+        "controls",
+        "ctrl",
+        "false",
+        "hc",
+        "healthy",
+        "nc",
+        "neg",
+        "negative",
+        "no",
+        "none",
+        "nor",
+        "normal",
+        "rest",
+    ]
 )
+_NEGATIONS = [word + joint for word in ("n", "no", "non", "not") for joint in ("", " ", "-", "_")]
 
 
 def read_labels(
@@ -70,9 +90,10 @@ def class_renaming(classes: str | Sequence[str] | None, present: Sequence[str]) 
 
 
 def likely_positive(labels: pd.Series) -> str | None:
-    """Of two classes, the one opposite a word such as "control", if there is such a word."""
+    """Of two classes, the one opposite a word such as "control" or "non-AD", if there is such a word."""
     names = labels.unique()
-    others = [name for name in names if name.lower() not in _USUALLY_NEGATIVE]
+    negative = _USUALLY_NEGATIVE | {no + name.lower() for name in names for no in _NEGATIONS}
+    others = [name for name in names if name.lower() not in negative]
     return str(others[0]) if len(names) == 2 and len(others) == 1 else None
 
 
@@ -81,12 +102,10 @@ def _merges(cells: Sequence[str], words: Sequence[str | None]) -> Iterator[Findi
     written = Counter((word, cell) for word, cell in zip(words, cells, strict=True) if word)
     forms = Counter(word for word, _ in written)
     for name in (name for name, count in forms.items() if count > 1):
-        strays = {cell: n for (word, cell), n in written.items() if word == name and cell != name}
+        strays = {cell: n for (word, cell), n in written.items() if word == name != cell}
         count = sum(strays.values())
-        yield Finding(
-            "merged-labels",
-            f"{listed(strays)} joined the class {name!r} ({count} row{'s' * (count > 1)}).",
-        )
+        message = f"{listed(strays)} joined the class {name!r} ({count} row{'s' * (count > 1)})."
+        yield Finding("merged-labels", message)
 
 
 def _is_class(word: str, words: Sequence[str | None], strict: bool) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -53,8 +54,7 @@ def read_numbers(grid: Grid, decimal: str | None, missing: Collection[str]) -> N
     bare = (np.abs(values) > 0) & ~percents
     values[percents] /= 100
     values[percents & bare.any(axis=0)] = np.nan
-    codes = plain_numbers(pa.array(list(missing), pa.string()))
-    absent |= np.isin(values, codes)
+    absent |= np.isin(values, pd.to_numeric(list(missing), errors="coerce"))
     values[absent | np.isinf(values)] = np.nan
     unread = grid.filled & np.isnan(values) & ~absent
     return Numbers(values, unread, unclear & unread, bounds & ~np.isnan(values))

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_scalar
 
 from fewcase.cases.limits import check_shape
 from fewcase.cases.saved.delimited import read_delimited
@@ -68,12 +69,12 @@ def require_header(table: Table, options: TableOptions, names: Collection[str]) 
             hint = "If the cells were not told apart, name the separator with --separator. "
     require_names(table.names, names, hint)
     label = str(options.label)
-    if label in table.names and not options.no_header and label in table.text(label):
-        if like_a_case or not label.isdecimal():
-            raise InputError(
-                f"{label!r} is a value in its own column, so the first row looks like a case. If "
-                "the file has no header, add --no-header and name columns by number, from 1."
-            )
+    among_values = label in table.names and label in table.text(label)
+    if among_values and not options.no_header and (like_a_case or not label.isdecimal()):
+        raise InputError(
+            f"{label!r} is a value in its own column, so the first row looks like a case. If the "
+            "file has no header, add --no-header and name columns by number, from 1."
+        )
     for name in options.roles:
         if f"{name}.1" in table.names and table.text(name) != table.text(f"{name}.1"):
             raise InputError(f"Two different columns are called {name!r}. Rename one.")
@@ -137,9 +138,14 @@ def _from_frame(source: Any, options: TableOptions, declared: bool = True) -> Ta
     if options.transpose:
         grid, n_names, declared = grid.transposed(), 0, False
     names, body = column_names(grid), grid[1:]
-    categories = np.flatnonzero([dtype.name == "category" for dtype in frame.dtypes])
-    categorical = [names[j] for j in categories] if declared else []
-    return Table(names, body, (), names[:n_names], categorical)
+    categorical, objects = [], {}
+    for j in np.flatnonzero([dtype.kind == "O" for dtype in frame.dtypes]) if declared else ():
+        column = frame.iloc[:, j]
+        if column.dtype.name == "category":
+            categorical.append(names[j])
+        elif not all(is_scalar(cell) or isinstance(cell, PathLike) for cell in column):
+            objects[names[j]] = column.to_numpy()
+    return Table(names, body, (), names[:n_names], categorical, objects)
 
 
 def _respelled(table: Table, wanted: Collection[str]) -> Table:

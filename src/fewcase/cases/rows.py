@@ -82,9 +82,8 @@ def with_groups(rows: Rows) -> Rows:
             return None
         words = rows.table[str(name)]
         if words.isna().any():
-            raise InputError(
-                f"Column {name!r} is empty in row {words.isna().idxmax()}. Fill it in for every case."
-            )
+            row = words.isna().idxmax()
+            raise InputError(f"Column {name!r} is empty in row {row}. Fill it in for every case.")
         found = spellings(words.tolist(), always=True)
         if found.merged:
             message = f"In {name!r}, names that differ only in letter case were taken as one."
@@ -108,16 +107,17 @@ def with_groups(rows: Rows) -> Rows:
 
 
 def _id_column(rows: Rows) -> str | None:
-    """Of the IDs, the one that best tells rows apart; a name rather than a count, if there is one."""
+    """Of the IDs, the one that best tells rows apart; a name rather than a count."""
     if rows.options.id is not None:
         return str(rows.options.id)
-    taken = {rows.options.label, *comma_separated(rows.options.keep)}
+    taken = {rows.options.label, *comma_separated(rows.options.keep), *rows.faults}
 
     def merit(name: str) -> tuple[int, bool, bool]:
         column = rows.table[name].dropna()
         return column.nunique(), names_subjects(name), not all(map(str.isdecimal, column))
 
-    return max((n for n in rows.remarks["id-column"] if n not in taken), key=merit, default=None)
+    found = [name for name in rows.remarks.get("id-column", ()) if name not in taken]
+    return max((n for n in found if rows.table[n].notna().mean() > 0.5), key=merit, default=None)
 
 
 def _inside(names: Words | None, pattern: str) -> Words:

@@ -1,8 +1,8 @@
 """What a user says about a table."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 Names = str | Sequence[str]
 """Either "a,b" or ["a", "b"]."""
@@ -34,6 +34,12 @@ class TableOptions:
     decimal: str | None = None
     encoding: str | None = None
     missing: Names = ()
+
+    def for_reading_again(self) -> Self:
+        """These options for a frame made from `Rows.table`, which is no longer as it was saved."""
+        return replace(
+            self, labels=None, sheet=None, no_header=False, transpose=False, decimal=None
+        )
 
     @property
     def roles(self) -> list[str]:

@@ -6,7 +6,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from fewcase.arrays import Bools
 from fewcase.cases.cases import Cases, Rows
+from fewcase.cases.checks.gaps import uneven_gaps
+from fewcase.cases.checks.groups import class_numbers, independent_rows
+from fewcase.cases.checks.identical_rows import same_rows
+from fewcase.cases.checks.identifiers import rising_with_class
+from fewcase.cases.checks.repeated_measures import may_hide_subjects
+from fewcase.cases.checks.separation import separating_features
+from fewcase.cases.checks.spelled_label import check_spelled_label
+from fewcase.cases.checks.subject_features import check_subject_features
 from fewcase.cases.new_rows import new_table_cases
 from fewcase.cases.reading import require_names
 from fewcase.cases.rows import read_rows
@@ -15,13 +24,97 @@ from fewcase.errors import InputError, listed
 from fewcase.models.encoding import Features, as_features
 from fewcase.result import Finding
 
-__all__ = ["new_table_cases", "read_rows", "require_columns", "table_cases"]
+__all__ = ["new_table_cases", "read_rows", "require_columns", "require_readable", "table_cases"]
+
+_MESSAGES = {
+    "id-column": "Left out as IDs or row numbers: {}. To use one, name it in --keep.",
+    "date-column": "Left out as dates: {}. To use one, turn it into a number, such as an age.",
+    "constant-column": "Left out as empty or constant: {}.",
+    "missing-by-class": "Left out as missing far more often in one class than in another, which "
+    "alone would give the class away: {}. To use such columns, add --keep-gaps.",
+    "missing-values": "Gaps were filled in from each fold's training cases, in {}.",
+    "bounded-values": "Values written as bounds were read as the bound, <0.5 as 0.5, in {}.",
+    "mixed-column": "Read as categories, since they hold both numbers and words: {}.",
+    "merged-words": "Words that differ only in letter case were taken as one in {}.",
+}
 
 
 def table_cases(rows: Rows) -> Cases:
-    out = {*rows.reserved, *rows.remarks["id-column"], *rows.remarks["date-column"]}
-    return Cases(rows, as_features(rows.table.drop(columns=list(out))))
+    """Every column that has no other role, and that passes the checks, is a feature."""
+    kept, reserved = set(comma_separated(rows.options.keep)), set(rows.reserved)
+    found = {
+        code: [name for name in rows.remarks.get(code, ()) if name not in reserved | kept]
+        for code in ("id-column", "date-column")
+    }
+    table = rows.table.drop(columns=[*reserved, *found["id-column"], *found["date-column"]])
+    require_readable(rows, table.columns)
+    _require_some(table.columns, found)
+    features = as_features(table)
+
+    def leave_out(code: str, columns: Bools) -> None:
+        nonlocal features
+        found[code] = [*found.get(code, ()), *(features.names[j] for j in columns.nonzero()[0])]
+        features = _only(features, ~columns)
+        _require_some(features.names, found)
+
+    def checked() -> Bools:
+        return np.array([name not in kept for name in features.names])
+
+    leave_out(
+        "constant-column", ~(np.fmax.reduce(features.values) > np.fmin.reduce(features.values))
+    )
+    separating: list[Finding] = []
+    if rows.labels is not None and len(set(rows.labels)) > 1:
+        labels, counted = class_numbers(rows), independent_rows(rows)
+        leave_out("id-column", rising_with_class(features.values, labels) & checked())
+        if not rows.options.keep_gaps:
+            missing = np.isnan(features.values[counted]) & checked()
+            leave_out("missing-by-class", uneven_gaps(missing, labels[counted]))
+        if may_hide_subjects(rows):
+            distinct = np.unique(same_rows(features.values).ids, return_index=True)[1]
+            check_subject_features(_only(features, checked()), labels, distinct)
+        check_spelled_label(_only(features, checked()), rows.labels, labels, counted)
+        separating += separating_features(features, labels)
+
+    used = set(features.names)
+    for code in ("bounded-values", "mixed-column", "merged-words"):
+        found[code] = [name for name in rows.remarks.get(code, ()) if name in used]
+    gappy = np.isnan(features.values).any(axis=0).nonzero()[0]
+    found["missing-values"] = [features.names[j] for j in gappy]
+    findings = [*rows.findings, *_findings(found), *separating]
+    return Cases(replace(rows, findings=findings), features)
 
 
 def require_columns(table: pd.DataFrame, names: Sequence[str]) -> None:
     require_names(table.columns, names)
+
+
+def require_readable(rows: Rows, names: Collection[str]) -> None:
+    """Stop if any of these columns holds numbers with a stray word among them."""
+    for name, fault in rows.faults.items():
+        if name in names:
+            raise InputError(fault)
+
+
+def _require_some(names: Collection[str], found: dict[str, list[str]]) -> None:
+    if not len(names):
+        reasons = "".join(f"{finding.message} " for finding in _findings(found))
+        raise InputError(f"There is no usable feature. {reasons}Add columns of measurements.")
+
+
+def _findings(found: dict[str, list[str]]) -> Iterable[Finding]:
+    for code, names in found.items():
+        if names:
+            total = f" ({len(names):,} columns)" if len(names) > 8 else ""
+            yield Finding(code, _MESSAGES[code].format(listed(names) + total))
+
+
+def _only(features: Features, chosen: Bools) -> Features:
+    if chosen.all():
+        return features
+    place = np.cumsum(chosen) - 1
+    return Features(
+        np.ascontiguousarray(features.values[:, chosen]),
+        [features.names[j] for j in chosen.nonzero()[0]],
+        {int(place[j]): words for j, words in features.levels.items() if chosen[j]},
+    )

@@ -15,12 +15,15 @@ NO_NUMBER = MISSING | {"none", "missing", "unknown", "-", "--", "–", "—"}
 """Missing among numbers."""
 
 _GENOTYPE = re.compile(r"(([a-z])[/|]?\2)+")
+_FILE_NAME = re.compile(r".+\.(nii|img|hdr|mgz|edf|bdf|vhdr|fif|set)(\.gz)?\s*", re.IGNORECASE)
 _STRAY_SHARE = 0.2
 _CODE_LENGTH = 3
 
 
 def tidy(cell: str) -> str:
-    """One form of each accent, and single spaces between words."""
+    """One form of each accent, and single spaces between words. A file's name must stay exact."""
+    if _FILE_NAME.fullmatch(cell):
+        return cell.strip()
     return " ".join((cell if cell.isascii() else normalize("NFC", cell)).split()).lstrip("\ufeff")
 
 
@@ -64,7 +67,7 @@ def spellings(words: Sequence[str | None], *, always: bool = False) -> Spellings
     counts = Counter(filter(None, words))
     alike = defaultdict(list)
     for word, _ in counts.most_common():
-        alike[word_key(word)].append(word)
+        alike[word if _FILE_NAME.fullmatch(word) else word_key(word)].append(word)
     merged, apart = {}, []
     for key, (usual, *others) in alike.items():
         if not others:

@@ -4,6 +4,7 @@ import csv
 from collections.abc import Iterator
 from io import BytesIO, TextIOWrapper
 from itertools import islice
+from typing import AnyStr
 
 import chardet
 import numpy as np
@@ -21,22 +22,23 @@ _SEPARATORS = [",", ";", "\t", "|", " "]
 _SAMPLE_LINES, _SAMPLE_WIDTH = 40, 400
 
 
-def as_text(content: bytes, encoding: str | None) -> TextIOWrapper:
+def encoding_of(content: bytes) -> str:
     found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
-    try:
-        return TextIOWrapper(BytesIO(content), encoding or found["encoding"] or "utf-8")
-    except LookupError as error:
-        raise InputError(f"There is no encoding {encoding!r}. Try utf-8 or cp1252.") from error
+    return found["encoding"] or "utf-8"
 
 
 def read_delimited(content: bytes, options: TableOptions) -> tuple[Grid, Ints]:
     """The cells, and how many each line has."""
-    separator = _separator(as_text(content, options.encoding), options.separator)
-    check_cells(content.count(separator.encode()) if separator != " " else 0)
+    encoding = options.encoding or encoding_of(content)
+    try:
+        separator = _separator(TextIOWrapper(BytesIO(content), encoding), options.separator)
+    except LookupError as error:
+        raise InputError(f"There is no encoding {encoding!r}. Try utf-8 or cp1252.") from error
+    check_cells(_gaps(content, separator.encode()) + max(map(content.count, b"\r\n")))
     lengths: list[int] = []
 
     def rows() -> Iterator[list[str]]:
-        lines = _lines(as_text(content, options.encoding), separator)
+        lines = _lines(TextIOWrapper(BytesIO(content), encoding), separator)
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
         try:
             for row in filter(any, reader):
@@ -60,11 +62,17 @@ def _separator(text: TextIOWrapper, given: str | None) -> str:
     lines = (line[:_SAMPLE_WIDTH].strip(" \n").replace("\0", "") for line in text)
     sample = "\n".join(islice(filter(None, lines), _SAMPLE_LINES))
     dialect = Detector().detect(sample, delimiters=_SEPARATORS)
-    return str(dialect and dialect.delimiter or ",")
+    return str((dialect and dialect.delimiter) or ",")
 
 
 def _lines(text: TextIOWrapper, separator: str) -> Iterator[str]:
     for line in text:
-        if len(line) > MOST_COLUMNS and separator != " ":
-            check_shape(1, line.count(separator))
+        if len(line) > MOST_COLUMNS:
+            check_shape(1, _gaps(line, separator))
         yield line.replace("\0", "")
+
+
+def _gaps(text: AnyStr, separator: AnyStr) -> int:
+    """How many cells end in a separator, at the least: a run of spaces is one separator."""
+    runs = 2 * text.count(separator * 2) if separator in (" ", b" ") else 0
+    return text.count(separator) - runs

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from itertools import chain
 from typing import Any, Self
 
@@ -119,7 +120,7 @@ class _Cells:
 
     def add(self, cells: list[Any], *, typed: bool) -> None:
         if typed:
-            cells = [cell.total_seconds() if hasattr(cell, "days") else cell for cell in cells]
+            cells = list(map(_plain, cells))
             stored = np.array([_stored_number(cell) for cell in cells], dtype=np.float64)
             cells = [
                 str(c) if blank else "" for c, blank in zip(cells, np.isnan(stored), strict=True)
@@ -135,6 +136,12 @@ class _Cells:
         written = np.concatenate(self.written)
         at = np.arange(1, len(written) + 1, dtype=np.int32) * written
         return pa.concat_arrays(self.strings), at, np.concatenate(self.numbers)
+
+
+def _plain(cell: Any) -> Any:
+    if isinstance(cell, timedelta):
+        return cell.total_seconds()
+    return cell.decode(errors="replace") if isinstance(cell, bytes) else cell
 
 
 def _stored_number(cell: Any) -> Any:

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from fewcase.errors import InputError
 from fewcase.result import Finding
 
 _TOP = 100
-_SUMMARY = re.compile(r"(grand )?(total|sum|mean|average|median|sd|std|min|max)s?:?", re.IGNORECASE)
+_SUMMARY = re.compile(r"(grand )?(total|sum|mean|average|median|sd|std)s?:?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Table:
     """The columns that came from a frame's index."""
     categorical: Sequence[str] = ()
     """The columns that a frame declares to be categories."""
+    objects: Mapping[str, Any] = field(default_factory=dict)
+    """A frame's columns of things such as recordings, which are passed on as they are."""
 
     def text(self, name: str) -> list[str]:
         return self.cells[:, self.names.index(name)].text()
@@ -43,7 +46,7 @@ def find_table(
     if not used.all():
         grid, lengths = grid[used], None if lengths is None else lengths[used]
     first = _first_row(grid, () if options.transpose or options.no_header else wanted)
-    last = _last_row(grid, first, lengths)
+    last = _last_row(grid, first, lengths, totals=not options.transpose)
     skipped = {"above the table": first, "of totals or notes below it": len(grid) - last}
     grid = grid[first:last]
     if lengths is not None:
@@ -77,27 +80,35 @@ def column_names(grid: Grid) -> list[str]:
     return names
 
 
+def _reach(grid: Grid) -> Ints:
+    """How far along each row its last filled cell is."""
+    return np.asarray(grid.at.shape[1] - grid.filled[:, ::-1].argmax(axis=1))
+
+
 def _first_row(grid: Grid, wanted: Collection[str]) -> int:
     """The first row that spans the table, unless one without numbers names more that is wanted."""
     top = grid[:_TOP]
-    filled = top.filled
-    spans = np.where(filled.any(axis=1), filled.shape[1] - filled[:, ::-1].argmax(axis=1), 0)
-    counts = filled.sum(axis=1)
-    usual = np.median(counts[len(counts) // 2 :])
-    wide = np.flatnonzero((counts > usual / 2) & (spans >= min(3, np.median(spans))))
-    worded = wide[np.isnan(top.numbers[wide]).all(axis=1)]
+    counts, reach = top.filled.sum(axis=1), _reach(top)
+    half = np.median(counts[len(counts) // 2 :]) / 2
+    spanning = reach >= min(3, np.median(reach))
+    # The cell above a column of row names is often blank.
+    wide = np.flatnonzero(spanning & (counts + (reach == reach.max()) > half))
     keys = set(map(name_key, wanted))
-    candidates = sorted({*wide[:1], *worded[:12]}) or [0]
-    if len(candidates) == 1 or not keys:
+    worded = np.flatnonzero(spanning & np.isnan(top.numbers).all(axis=1))[:12] if keys else ()
+    others = [i for i in worded if i not in wide[:1] and len(set(top[i].text())) > 0.8 * counts[i]]
+    candidates = sorted([*wide[:1], *others]) or [0]
+    if len(candidates) == 1:
         return int(candidates[0])
     matches = [len(keys.intersection(map(name_key, top[i].text()))) for i in candidates]
+    if not any(matches):
+        return int(wide[0]) if len(wide) else 0
     # Of two rows in a row that name as much, the upper is a cell merged down over both.
     best = int(np.argmax(matches))
     merged = matches[best] and matches[best + 1 : best + 2] == [matches[best]]
     return int(candidates[best + bool(merged and candidates[best + 1] == candidates[best] + 1)])
 
 
-def _last_row(grid: Grid, first: int, lengths: Ints | None) -> int:
+def _last_row(grid: Grid, first: int, lengths: Ints | None, *, totals: bool) -> int:
     last = len(grid)
     while last > first + 2:
         row = grid[last - 1]
@@ -107,7 +118,7 @@ def _last_row(grid: Grid, first: int, lengths: Ints | None) -> int:
         bare = lengths is not None and lengths[last - 1] == 1
         note = alone and np.isnan(row.numbers[columns[0]]) and (bare or " " in word)
         summary = _SUMMARY.fullmatch(word) and word not in grid[: last - 1, columns[0]].text()
-        if not (note or summary):
+        if not (note or (totals and summary)):
             break
         last -= 1
     return last
@@ -115,10 +126,11 @@ def _last_row(grid: Grid, first: int, lengths: Ints | None) -> int:
 
 def _aligned(grid: Grid, lengths: Ints, no_header: bool) -> Grid:
     """Refuse a line with too many or too few cells: its values would be in the wrong columns."""
-    filled = grid.filled
-    reach = filled.shape[1] - filled[:, ::-1].argmax(axis=1)
-    if not no_header and len(grid) > 1 and (lengths[1:] == lengths[0] + 1).all():
-        if np.mean(reach[1:] > lengths[0]) > 0.5:  # R writes no header above its row names
+    reach = _reach(grid)
+    one_more = len(grid) > 1 and (lengths[1:] == lengths[0] + 1).all()
+    if one_more and not no_header and np.mean(reach[1:] > lengths[0]) > 0.5:
+        row_names = grid[1:, 0].text()
+        if len(set(row_names)) == len(row_names):  # R writes no header above these
             at, numbers = grid.at.copy(), grid.numbers.copy()
             at[0], numbers[0] = np.roll(at[0], 1), np.roll(numbers[0], 1)
             return replace(grid, at=at, numbers=numbers)
@@ -144,7 +156,9 @@ def _not_cases(grid: Grid) -> Bools:
     if len(body) > 2 and np.isnan(body.numbers[0]).all():
         numeric = np.mean(~np.isnan(body.numbers[1:_TOP]), axis=0) > 0.5
         words = [tidy(cell).casefold() for cell in body[0, worded[0] & numeric].text()]
-        units = [word for word in words if word not in MISSING and not re.match(r"[<>-]?\d", word)]
+        units = [
+            word for word in words if word not in MISSING and not re.match(r"[<>−-]?[\d,]", word)
+        ]
         shared = (
             body[0, [j]].text()[0] in body[1:, j].text()
             for j in np.flatnonzero(worded[0] & ~numeric)

@@ -6,8 +6,8 @@ from io import BytesIO
 
 import pandas as pd
 
-from fewcase.cases.limits import check_bytes, check_cells
-from fewcase.cases.saved.delimited import as_text
+from fewcase.cases.limits import MOST_COLUMNS, check_bytes, check_cells, check_shape
+from fewcase.cases.saved.delimited import encoding_of
 
 
 def _parquet(content: bytes) -> pd.DataFrame:
@@ -15,7 +15,7 @@ def _parquet(content: bytes) -> pd.DataFrame:
 
     file = ParquetFile(BytesIO(content))
     about = file.metadata
-    check_cells(about.num_rows * about.num_columns)
+    _check_size(about.num_rows, about.num_columns)
     check_bytes(sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups)))
     return file.read(use_threads=False).to_pandas(use_threads=False)
 
@@ -26,7 +26,7 @@ def _statistical(reader: str, content: bytes) -> pd.DataFrame:
 
     read = getattr(pyreadstat, reader)
     about = read(BytesIO(content), metadataonly=True)[1]
-    check_cells((about.number_rows or 0) * about.number_columns)
+    _check_size(about.number_rows or 0, about.number_columns)
     frame, about = read(BytesIO(content))
     for name, labels in about.variable_value_labels.items():
         if frame[name].dropna().isin(list(labels)).all():
@@ -37,8 +37,17 @@ def _statistical(reader: str, content: bytes) -> pd.DataFrame:
 def _arff(content: bytes) -> pd.DataFrame:
     import arff
 
-    found = arff.load(as_text(content, None))
-    return pd.DataFrame(found["data"], columns=[name for name, _ in found["attributes"]])
+    found = arff.load(content.decode(encoding_of(content)), return_type=arff.DENSE_GEN)
+    names = [name for name, _ in found["attributes"]]
+    _check_size(content.count(b"\n") - len(names), len(names))  # sparse rows unpack to full ones
+    return pd.DataFrame(list(found["data"]), columns=names)
+
+
+def _check_size(rows: int, columns: int) -> None:
+    """Whichever way round the table is. The exact limits apply once that is known."""
+    check_cells(rows * columns)
+    if rows > MOST_COLUMNS:
+        check_shape(rows, columns)
 
 
 READERS: dict[str, Callable[[bytes], pd.DataFrame]] = {

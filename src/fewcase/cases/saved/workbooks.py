@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from io import BytesIO
 from typing import Any
+from zipfile import ZipFile
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -20,11 +21,14 @@ _FILLED_CELL = re.compile(rb'c r="([A-Z]+)(\d+)"[^>/]*>')
 
 def read_sheets(content: bytes, options: TableOptions) -> Iterator[tuple[str, Grid]]:
     """The sheet that was asked for, or else each visible one."""
+    knows_merges = True
     if content.startswith(ZIPPED):
-        _check_extent(content)
+        archive = open_archive(content)
+        knows_merges = "xl/workbook.xml" in archive.namelist()
+        _check_extent(archive)
     book = CalamineWorkbook.from_filelike(BytesIO(content))
     for name in _chosen(book, options.sheet):
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=knows_merges)
         check_cells(sheet.height * sheet.width)
         yield name, grid_of_rows(_rows(sheet), options.transpose, typed=True)
 
@@ -54,9 +58,8 @@ def _rows(sheet: Any) -> list[list[Any]]:
     return [row for row in rows if row.count("") < len(row)]
 
 
-def _check_extent(content: bytes) -> None:
+def _check_extent(archive: ZipFile) -> None:
     """Calamine lays a sheet out in full, so one far-off cell could exhaust the memory."""
-    archive = open_archive(content)
     for name in archive.namelist():
         if name.startswith("xl/worksheets/"):
             with archive.open(name) as sheet:

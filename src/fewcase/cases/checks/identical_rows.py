@@ -1,0 +1,91 @@
+"""A case entered twice must not be trained on and then tested."""
+
+from dataclasses import replace
+from hashlib import sha1
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from fewcase.arrays import Bools, Floats, Ints
+from fewcase.cases.cases import Cases
+from fewcase.cases.checks.groups import Groups, class_numbers
+from fewcase.models.encoding import Features
+from fewcase.result import Finding
+
+# Each is how many more rows like this one chance would bring.
+_IMPOSSIBLE, _UNLIKELY, _UNCOMMON = 1e-4, 0.1, 3.0
+
+
+def same_rows(values: Floats) -> Groups:
+    # Adding zero turns -0 into 0, and `where` gives every NaN the same bits.
+    rows = (np.where(np.isnan(row), np.nan, row + 0.0) for row in values)
+    return Groups.of([sha1(row.tobytes(), usedforsecurity=False).hexdigest() for row in rows])
+
+
+def with_copies_together(cases: Cases) -> Cases:
+    """Tie rows that are identical, unless so few values are possible that chance explains it."""
+    same, rows = same_rows(cases.features.values), cases.rows
+    if not same.repeats:
+        return cases
+    copied = _copied(cases.features, same)
+    keys = np.where(copied, same.ids, np.nan)
+    if rows.ids is not None and (ids := Groups.of(rows.ids)).fix(same.ids):
+        keys = np.where(copied, same.ids, same.count + ids.ids)  # the same ID too is not chance
+    copies = Groups.of(keys)
+    copied = copies.sizes[copies.ids] > 1
+    known = _known_groups(cases)
+    links = coo_array((np.ones(len(copied)), (known.ids, known.count + copies.ids)))
+    links.resize(links.shape[1], links.shape[1])
+    count, component = connected_components(links, directed=False)
+    if count == known.count:
+        return cases
+    clash = "" if copies.fix(class_numbers(rows)) else " Some of them differ in their label."
+    message = (
+        f"{copied.sum():,} rows have the same features as another row. Each such set was kept in "
+        f"one fold and counted once.{clash}"
+    )
+    findings = [*rows.findings, Finding("identical-rows", message)]
+    return replace(cases, rows=replace(rows, findings=findings), together=component[known.ids])
+
+
+def _known_groups(cases: Cases) -> Groups:
+    """What is counted as one already, and must remain so."""
+    rows = cases.rows
+    for given in (cases.together, rows.subjects, rows.blocks):
+        if given is not None:
+            return Groups.of(given)
+    if rows.hold_out is not None and Groups.of(rows.hold_out).fix(class_numbers(rows)):
+        return Groups.of(rows.hold_out)
+    return Groups(np.arange(len(rows.table)))
+
+
+def _copied(features: Features, same: Groups) -> Bools:
+    n, size = len(same.ids), same.sizes[same.ids]
+    expected = _expected_twins(features, size)
+    repeated = size > 1
+    chances = -np.expm1(-expected)
+    excess = repeated.sum() - chances.sum()
+    # Far more repeats than chance allows mean that rows were copied wholesale.
+    wholesale = excess > max(n / 5, 4 * np.sqrt(np.sum(chances * (1 - chances))))
+    # Coarse features that go together, such as symptoms, make a few patterns very common.
+    lump = size > max(4, n / 20)
+    limit = np.where(lump, _IMPOSSIBLE, _UNCOMMON if wholesale else _UNLIKELY)
+    return np.asarray(repeated & (expected < limit))
+
+
+def _expected_twins(features: Features, size: Ints) -> Floats:
+    """For each row, how many others would match it if the columns were shuffled separately."""
+    n = len(size)
+    expected = np.full(n, n - 1.0)
+    for j, column in enumerate(features.values.T):
+        levels, level, counts = np.unique(column, return_inverse=True, return_counts=True)
+        # A value seen nowhere else is as likely as the column's resolution allows.
+        least = 1 / len(levels)
+        numbers = levels[~np.isnan(levels)]
+        if j not in features.levels and len(numbers) > 1:
+            least = min(least, np.diff(numbers).min() / np.ptp(numbers))
+        expected *= np.maximum((counts[level] - size) / np.maximum(n - size, 1), least)
+        if expected[size > 1].max() < _IMPOSSIBLE:
+            break
+    return expected

@@ -1,0 +1,38 @@
+"""Classes with too few rows to be both trained on and tested."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from fewcase.cases.cases import Rows
+from fewcase.cases.labels import likely_positive
+from fewcase.cases.rows import with_groups
+from fewcase.errors import listed
+from fewcase.result import Finding
+from fewcase.validation.design import FEWEST_SUBJECTS, make_design
+
+_MOST_LEFT_OUT = 0.1
+
+
+def without_tiny_classes(rows: Rows) -> Rows:
+    """Leave them out if they are a small part of a study that can go on; otherwise stop."""
+    labels = pd.Series(rows.labels, rows.table.index, dtype=object)
+    tiny = labels.map(labels.value_counts()) < FEWEST_SUBJECTS
+    rest = labels[~tiny]
+    if 0 < tiny.mean() <= _MOST_LEFT_OUT and rest.nunique() > 1 and not rows.options.classes:
+        message = (
+            f"Left out as classes of fewer than {FEWEST_SUBJECTS} rows: "
+            f"{listed(labels[tiny].unique())}. If one is a misspelling, correct it or merge it "
+            "with --classes."
+        )
+        rows = replace(
+            rows,
+            table=rows.table.loc[rest.index],
+            labels=rest.to_numpy(object),
+            positive=rows.positive or likely_positive(rest),
+            findings=[*rows.findings, Finding("tiny-class", message)],
+        )
+        rows = with_groups(rows)
+    assert rows.labels is not None
+    make_design(rows.labels)  # refuses labels that no check could make sense of
+    return rows
