@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from fewcase.errors import listed
 from fewcase.report.citations import VOVK
-from fewcase.report.figures import COLOURS, GREY, axes_or_new, finish
+from fewcase.report.figures import COLOURS, GREY, axes_or_new, finish, short
 from fewcase.report.section import Chart, Section, Table
 from fewcase.report.terminal import as_text
 from fewcase.report.wording import percent
@@ -64,7 +64,7 @@ def plot_sets(result: PredictionSets, ax: "Axes | None") -> "Axes":
         counts = [result.outcomes[name][outcome] for name in result.classes]
         ax.barh(places, counts, left=left, color=colour, label=label)
         left = [start + count for start, count in zip(left, counts, strict=True)]
-    ax.set_yticks(places, [str(name) for name in result.classes], parse_math=False)
+    ax.set_yticks(places, [short(name) for name in result.classes], parse_math=False)
     ax.invert_yaxis()
     ax.legend(frameon=False, ncols=2, loc="upper center", bbox_to_anchor=(0.5, -0.18))
     return finish(ax, "What the prediction sets answered", "Cases", "True class")

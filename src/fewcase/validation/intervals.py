@@ -13,8 +13,9 @@ from fewcase.arrays import Floats
 from fewcase.result import Estimate
 
 Z = float(ndtri(0.975))
-DISCOUNT = 0.7
+DISCOUNT = 0.88
 """Cross-validated errors share training cases, so each case counts as this much of a trial."""
+_AUC_DISCOUNT = 0.55  # ranks vary less than counts do, so the shared part weighs more
 
 
 def effective_size(shares: Floats) -> float:
@@ -40,7 +41,7 @@ def accuracy_interval(value: float, size: float, chance: float, trained_on: floa
 def auc_interval(value: float, sizes: Floats, trained_on: float) -> Estimate:
     """Newcombe's score interval on Hanley and McNeil's variance, for classes of these sizes."""
     n_classes = len(sizes)
-    sizes = DISCOUNT * sizes if trained_on else sizes
+    sizes = _AUC_DISCOUNT * sizes if trained_on else sizes
     candidates = np.linspace(0, 1, 2001)
     overlap = (1 - candidates) / (2 - candidates) + candidates / (1 + candidates)
     per_case = (1 / sizes).sum() * 2 / n_classes**2
