@@ -90,7 +90,8 @@ def runs(seconds_of_b, drift, rng):
 
 
 def stretches(rng):
-    return noise_run(np.repeat(rng.permutation(["a", "b"] * 8), 5), [3] * 80, 0.5, rng)
+    order = np.concatenate([rng.permutation(["a", "b"]) for _ in range(6)])
+    return noise_run(np.repeat(order, 6), [3] * 72, 0.5, rng)
 
 
 def on_noise():

@@ -1,5 +1,7 @@
 """Formats, channels and events, as files really hold them."""
 
+import tracemalloc
+
 import edfio
 import mne
 import numpy as np
@@ -9,6 +11,7 @@ from eeg_support import CHANNELS, codes, noise, raw_of, run_of, save, values, we
 from support import shared
 
 from fewcase import InputError
+from fewcase.cases.eeg import spectra
 from fewcase.cases.eeg.channels import eeg_channels, key, plain_names
 from fewcase.cases.eeg.table import eeg_features
 
@@ -120,6 +123,18 @@ def test_an_edfs_unit_and_its_faster_signals_do_not_matter(tmp_path, unit, scale
     np.testing.assert_allclose(values(eeg_features(path))[0], welch_features(noise()), atol=1e-3)
 
 
+def test_a_long_recording_is_never_held_whole(tmp_path, monkeypatch):
+    signal = noise(3600)
+    path = write_edf(tmp_path / "r.edf", signal)
+    monkeypatch.setattr(spectra, "_READ_AT_ONCE", 2**16)
+    eeg_features(path, interval="0,4")  # imports all that is needed
+    tracemalloc.start()
+    eeg_features(path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < signal.nbytes * 0.6
+
+
 def test_events_after_a_pause_in_an_edf_find_their_samples(tmp_path):
     signal = noise(20)
     path = write_edf(tmp_path / "r.edf", signal, marks=[(2, 3, "a"), (14.5, 3, "b")])
@@ -173,6 +188,13 @@ def test_bids_events_come_before_annotations(tmp_path, text, events):
     (tmp_path / "sub-1_task-x_events.tsv").write_bytes(text.encode())
     table = eeg_features(path, events=events)
     assert table[["onset", "label"]].to_numpy().tolist() == [[1, "a"], [9, "b"]]
+
+
+def test_a_stray_spelling_in_bids_events_loses_no_trial(tmp_path):
+    path = write_edf(tmp_path / "r.edf", noise())
+    text = "onset;duration;trial_type\n1;3;left\n5;3;Left\n9;3; left.\n13;3;left\n"
+    (tmp_path / "r_events.tsv").write_text(text)
+    assert list(eeg_features(path, events="left")["onset"]) == [1, 5, 9, 13]
 
 
 def test_bids_tables_are_inherited_and_mark_channels(tmp_path):

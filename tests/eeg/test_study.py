@@ -48,6 +48,7 @@ def test_runs_stay_whole_and_trials_are_counted(three_runs, result):
     assert kept_whole(design, cases.rows.table["file"])
     assert (result.evaluation.counted, result.forecast.total) == ("trial", 36)
     assert result.evaluation.balanced_accuracy.value > 0.8
+    assert "eeg-few-subjects" in codes(result.findings)
     assert "taken to be one person's" in " ".join(str(result).split())
 
 
@@ -195,6 +196,19 @@ def test_eegmat_leaving_one_subject_out():
     assert found["cases"]["subjects"] == 36
     assert found["evaluation"]["balanced_accuracy"]["value"] >= 0.64
     assert found["evaluation"]["p_value"] <= 0.05
+
+
+def test_eegmat_with_labels_shuffled_within_subjects_gives_chance():
+    cases = cases_of(shared("eeg/eegmat/labels.csv"), label="label", eeg="file", subject="subject")
+    who, rng = cases.rows.subjects, np.random.default_rng(0)
+    pairs = pd.Series(cases.rows.labels).groupby(who)
+    results = [
+        fewcase.evaluate(
+            cases.features, pairs.transform(rng.permutation), groups=who, cv="loo", **QUICK
+        )
+        for _ in range(12)
+    ]
+    assert np.mean([r.balanced_accuracy.value for r in results]) == pytest.approx(0.5, abs=0.06)
 
 
 def test_one_subjects_three_runs():

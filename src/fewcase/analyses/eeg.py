@@ -14,7 +14,14 @@ from fewcase.cases.eeg.positions import scalp_positions
 from fewcase.cases.eeg.presets import Preset
 from fewcase.planning.pilot.outlook import Forecast
 from fewcase.result import NOT_IN_JSON, Estimate, Finding
+from fewcase.validation.design import FEWEST_SUBJECTS
 from fewcase.validation.shuffling import Shuffling
+
+_FEW_PEOPLE = Finding(
+    "eeg-few-subjects",
+    "The result applies only to whoever was recorded. To learn how well it carries over to other "
+    f"people takes {FEWEST_SUBJECTS} or more subjects, named with --subject.",
+)
 
 
 @dataclass(frozen=True)
@@ -77,7 +84,7 @@ class EEG:
     faults: Mapping[str, Mapping[str, int]]
     unused: Mapping[str, str] = field(metadata=NOT_IN_JSON)
     """The recordings that gave no case, and why."""
-    findings: Sequence[Finding] = ()
+    findings: Sequence[Finding]
 
 
 def analyse_eeg(run: Run, forecast: Forecast) -> EEG | None:
@@ -90,6 +97,7 @@ def analyse_eeg(run: Run, forecast: Forecast) -> EEG | None:
         for k in range(design.n_classes)
     )
     steps, needed = _more_recording(forecast, origin.minutes)
+    people = None if subjects is None else len(set(subjects))
     case = "trial" if origin.within_recordings else "recording"
     return EEG(
         preset=origin.preset,
@@ -97,7 +105,7 @@ def analyse_eeg(run: Run, forecast: Forecast) -> EEG | None:
         sampling_rates=origin.rates,
         recordings=len(set(origin.recording_of)),
         minutes=origin.minutes,
-        subjects=None if subjects is None else len(set(subjects)),
+        subjects=people,
         subjects_assumed=origin.subjects_assumed,
         held_out=case if design.hold_out.noun == "case" else design.hold_out.noun,
         unit=case if forecast.counted == "case" else forecast.counted,
@@ -109,6 +117,7 @@ def analyse_eeg(run: Run, forecast: Forecast) -> EEG | None:
         needed=needed,
         faults=origin.faults,
         unused=origin.unused,
+        findings=[_FEW_PEOPLE] if people and people < FEWEST_SUBJECTS else [],
     )
 
 

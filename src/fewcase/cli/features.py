@@ -42,6 +42,6 @@ def features(
     others = printable(", ".join(table.columns[:-n]))
     echo(
         f"{counted(len(table), 'case')} with {counted(n, 'feature')} are in {out}. "
-        f"These columns are not features: {others}.",
+        f"To study them, give these columns a role or --ignore them: {others}.",
         err=True,
     )

@@ -10,6 +10,7 @@ from fewcase.cases.eeg.marks import Mark
 from fewcase.cases.eeg_options import RECORDING_ENDINGS
 from fewcase.cases.reading import read_table, require_names
 from fewcase.cases.table_options import TableOptions
+from fewcase.cases.words import MISSING, as_words, spellings
 from fewcase.errors import InputError
 
 _NAME_COLUMNS = ("trial_type", "value")
@@ -64,8 +65,8 @@ def _read(path: Path, columns: Sequence[str]) -> pd.DataFrame:
         if len(path.read_bytes().strip().splitlines()) <= 1:
             return pd.DataFrame(columns=columns[:1], dtype=object)
         raise InputError(f"In {path}: {error}") from error
-    table = pd.DataFrame({name: saved.text(name) for name in saved.names}, dtype=object)
-    return table.mask(table.isin(["", "n/a", "N/A", "NA", "NaN", "nan"]))
+    words = {name: as_words(saved.text(name), MISSING) for name in saved.names}
+    return pd.DataFrame({name: spellings(w).applied(w) for name, w in words.items()}, dtype=object)
 
 
 def _seconds(table: pd.DataFrame, column: str, path: Path) -> pd.Series:

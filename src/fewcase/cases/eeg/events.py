@@ -17,6 +17,7 @@ from fewcase.cases.eeg.presets import SHORTEST_WINDOW
 from fewcase.cases.eeg.recording import Recording
 from fewcase.cases.eeg.spectra import Span
 from fewcase.cases.table_options import comma_separated
+from fewcase.cases.words import word_key
 from fewcase.errors import InputError, listed
 
 _TOLERATED_OVERLAP = 0.05  # onsets and durations are often rounded
@@ -152,7 +153,7 @@ def _sidecar_events(recording: Recording, events: Collection[str]) -> Iterator[S
 
 
 def _bare(name: str) -> str:
-    return re.sub(r"\s+|(?<=\d)\.0+$", "", name).casefold()
+    return re.sub(r"\s+|(?<=\d)\.0+$", "", word_key(name))
 
 
 def _without(bad: Ints, start: int, stop: int) -> list[Span]:

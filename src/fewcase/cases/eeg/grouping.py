@@ -36,7 +36,12 @@ def group(trials: Trials, recordings: Sequence[Recording], tally: Tally) -> Rows
         first_of_each = trials.keep(~pd.Series(runs).duplicated().to_numpy()).rows
         with_subjects_checked(first_of_each, rows.identifying[0])
         if one_class_each or (rows.options.independent and len(set(runs)) > 1):
-            subjects = _words(runs)
+            subjects = _words(runs + 1)
+            tally.note(
+                "eeg-subjects-assumed",
+                "Each recording was taken to be a different person's. If some share a person, "
+                "list them in a table with --subject.",
+            )
     if subjects is None:
         subjects = _words([UNNAMED] * len(runs))
     rows = replace(rows, subjects=subjects)

@@ -11,7 +11,7 @@ from fewcase.arrays import Bools, Ints
 from fewcase.cases.cases import Rows
 from fewcase.cases.eeg.events import Interval, event_sources, find_intervals
 from fewcase.cases.eeg.presets import SHORTEST_WINDOW
-from fewcase.cases.eeg.recording import Recording
+from fewcase.cases.eeg.recording import ARRAY, Recording
 from fewcase.cases.eeg.sources import Listing
 from fewcase.cases.table_options import TableOptions
 from fewcase.cases.tables import read_rows, require_columns
@@ -74,7 +74,8 @@ def find_trials(
             options = replace(options, label=options.label or name)
     rows, kept = _with_roles(table, options, listing)
     if within:
-        rows = replace(rows, ids=None, id_column=None, identifying=[listing.column, "onset"])
+        place = [] if listing.recordings[0].name == ARRAY else [listing.column, "onset"]
+        rows = replace(rows, ids=None, id_column=None, identifying=place)
     return Trials(rows, [intervals[k] for k in kept], recording_of[kept], within)
 
 
