@@ -30,6 +30,15 @@ def test_a_bound_is_read_as_a_number_and_reported():
     assert "bounded-values" in codes(cases)
 
 
+def test_bands_are_categories():
+    assert column(load(noise().assign(age=["<65", ">=65"] * 20)), "age")[:2] == ["<65", ">=65"]
+
+
+def test_a_measurement_is_refused_as_a_label():
+    with pytest.raises(InputError, match="40 values in 40 rows"):
+        load(noise(), "x0")
+
+
 @pytest.mark.parametrize("cell", ["pending", "about 3", "3 mg", "(0.4)", "inf", "12%", np.inf])
 def test_a_stray_word_among_numbers_stops_until_it_is_explained(cell):
     table = with_cell("ratio", cell)

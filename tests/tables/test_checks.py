@@ -17,6 +17,11 @@ NOISE = ["x0", "x1", "x2", "x3"]
 WHO, VISIT = np.divmod(np.arange(40), 4)
 
 
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
 @pytest.mark.parametrize(
     ("name", "values"),
     [
@@ -29,6 +34,7 @@ WHO, VISIT = np.divmod(np.arange(40), 4)
         ("PatientID", RNG.permutation(9000)[:40]),
         ("RID", RNG.permutation(9000)[:40]),
         ("Sample No.", RNG.permutation(9000)[:40]),
+        ("Chart No", RNG.permutation(9000)[:40]),
         ("tube", [f"T{i}" for i in range(40)]),
     ],
 )
@@ -39,13 +45,15 @@ def test_ids_are_not_features(name, values):
     assert name in load(table, keep=name).features.names
 
 
-@pytest.mark.parametrize("name", ["ID1", "NO", "body mass index", "lipid", "number of falls"])
-def test_measurements_with_names_like_ids_are_features(name):
-    assert name in load(noise().assign(**{name: RNG.permutation(900)[:40]})).features.names
+@pytest.mark.parametrize(
+    "name", ["ID1", "NO", "exhaled NO", "body mass index", "lipid", "number of falls"]
+)
+def test_measurements_with_names_like_ids_are_features(rng, name):
+    assert name in load(noise().assign(**{name: rng.permutation(900)[:40]})).features.names
 
 
-def test_a_measurement_that_the_file_is_sorted_by_is_a_feature():
-    table = noise().sample(frac=1, random_state=0).assign(cells=np.cumsum(RNG.integers(1, 50, 40)))
+def test_a_measurement_that_the_file_is_sorted_by_is_a_feature(rng):
+    table = noise().sample(frac=1, random_state=0).assign(cells=np.cumsum(rng.integers(1, 50, 40)))
     assert "cells" in load(table).features.names
 
 
@@ -69,12 +77,12 @@ def test_a_repeating_subject_column_must_be_named(name, values):
     assert len(set(load(table, subject=name).rows.subjects)) == len(set(values))
 
 
-def test_subjects_are_known_by_their_likeness_when_nothing_else_tells():
+def test_subjects_are_known_by_their_likeness_when_nothing_else_tells(rng):
     who = np.repeat(np.arange(10), [2, 5, 3, 6, 4] * 2)
-    table = noise().assign(code=3 * who + who % 2)
-    assert "code" in load(table).features.names
-    table[NOISE] += RNG.normal(0, 3, (10, 4))[who]
-    with pytest.raises(InputError, match="--subject code"):
+    table = noise().assign(tag=3 * who + who % 2)
+    assert "tag" in load(table).features.names
+    table[NOISE] += rng.normal(0, 3, (10, 4))[who]
+    with pytest.raises(InputError, match="--subject tag"):
         load(table)
 
 
@@ -92,8 +100,8 @@ def test_features_that_only_sound_like_subjects_pass(name, values):
 
 
 @pytest.mark.parametrize("name", ["id", "tube"])
-def test_rows_pasted_twice_with_their_ids_are_tied(name):
-    table = noise()[["diagnosis"]].assign(a=RNG.integers(0, 3, 40), **{name: range(40)})
+def test_rows_pasted_twice_with_their_ids_are_tied(rng, name):
+    table = noise()[["diagnosis"]].assign(a=rng.integers(0, 3, 40), **{name: range(40)})
     table[name] = "T" + table[name].astype(str)
     cases = load(pd.concat([table, table[:15]]))
     assert cases.features.names == ["a"]
@@ -197,9 +205,9 @@ def test_a_column_that_spells_out_the_label_stops(values):
     assert "group" in load(table, keep="group").features.names
 
 
-def test_columns_that_spell_out_the_label_together_stop():
-    a, b = RNG.choice(["x", "y"], 60), RNG.integers(0, 2, 60)
-    table = noise(60).assign(a=a, b=b, sex=RNG.choice(["F", "M"], 60))
+def test_columns_that_spell_out_the_label_together_stop(rng):
+    a, b = rng.choice(["x", "y"], 60), rng.integers(0, 2, 60)
+    table = noise(60).assign(a=a, b=b, sex=rng.choice(["F", "M"], 60))
     with pytest.raises(InputError, match="'a', 'b' spell out the label together"):
         load(table.assign(diagnosis=(a == "x") == b))
     with pytest.raises(InputError, match="'b' spells out the label, or a part"):
@@ -227,9 +235,9 @@ def test_a_match_that_chance_explains_does_not_stop():
 
 
 def test_identical_rows_stay_together_and_noise_scores_as_noise():
-    table = pd.concat([noise(features=8)] * 3, ignore_index=True)
+    table = pd.concat([noise(20, 8)] * 3, ignore_index=True)
     cases = load(table)
-    np.testing.assert_array_equal(pd.factorize(cases.together)[0], np.tile(np.arange(40), 3))
+    np.testing.assert_array_equal(pd.factorize(cases.together)[0], np.tile(np.arange(20), 3))
     study = fewcase.study(table, "diagnosis", permutations=0, jobs=1)
     assert study.evaluation.balanced_accuracy.low < 0.5
     assert "identical-rows" in {finding.code for finding in study.findings}
@@ -243,8 +251,8 @@ def test_a_row_copied_between_subjects_ties_them():
 
 
 @pytest.mark.parametrize(("n", "features", "levels"), [(60, 1, 5), (60, 3, 2), (300, 4, 3)])
-def test_coarse_features_are_not_tied(n, features, levels):
-    coarse = pd.DataFrame(RNG.integers(0, levels, (n, features)))
+def test_coarse_features_are_not_tied(rng, n, features, levels):
+    coarse = pd.DataFrame(rng.integers(0, levels, (n, features)))
     assert load(coarse.assign(diagnosis=noise(n)["diagnosis"])).together is None
 
 
@@ -265,9 +273,9 @@ def test_a_column_missing_in_one_class_is_left_out():
     assert load(table, keep_gaps=True).features.names == NOISE
 
 
-def test_a_few_more_gaps_in_each_of_many_columns_stop():
+def test_a_few_more_gaps_in_each_of_many_columns_stop(rng):
     table = noise(features=200)
-    table.iloc[:20, :200] = table.iloc[:20, :200].mask(RNG.random((20, 200)) < 0.15)
+    table.iloc[:20, :200] = table.iloc[:20, :200].mask(rng.random((20, 200)) < 0.15)
     with pytest.raises(InputError, match="--keep-gaps"):
         load(table)
 

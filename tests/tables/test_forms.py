@@ -50,6 +50,8 @@ TEXTS = {
     "thousands spaces": grouped(";", "\u00a0", ","),
     "typographic minus": csv().replace("-", "−"),
     "all quoted": csv(quoting=1),
+    "single quotes": csv(quoting=1, quotechar="'"),
+    "long preamble": "# made on Monday, by hand\n" * 60 + csv(sep="\t"),
     "Windows line ends": csv(lineterminator="\r\n"),
     "old Mac line ends": csv(lineterminator="\r"),
     "title": "Memory clinic, 2021\n\n" + csv(),
@@ -84,6 +86,13 @@ def test_text(form, tmp_path):
 def test_encoding(encoding, tmp_path):
     (tmp_path / "t.txt").write_bytes(csv(sep="\t").encode(encoding))
     assert_is_clinic(load(tmp_path / "t.txt"))
+
+
+@pytest.mark.parametrize("word", ["Sí", "å", "µ", "não", "größer"])
+def test_one_accent_in_a_windows_file(word, tmp_path):
+    text = "x,diagnosis\n" + f"1,{word}\n2,b\n3,{word}\n1,b\n" * 2
+    (tmp_path / "t.csv").write_bytes(text.encode("cp1252"))
+    assert load(tmp_path / "t.csv").rows.labels[0] == word
 
 
 def test_another_encoding_can_be_named(tmp_path):
@@ -199,6 +208,20 @@ def test_no_header(tmp_path):
             load(path, label)
 
 
+def test_a_first_case_is_not_lost_as_a_header_or_a_title(tmp_path):
+    path = tmp_path / "t.data"
+    path.write_text("1,2.5,3.5\n" + "0,1,4\n1,3,2\n" * 3)
+    with pytest.raises(InputError, match="--no-header"):
+        load(path, "1")
+    path.write_text(",,,,,A\n" + "1,2,3,4,5,A\n3,1,3,2,5,B\n2,2,1,4,6,B\n" * 2)
+    assert len(load(path, "6", no_header=True).rows.labels) == 7
+
+
+def test_a_name_with_a_comma_can_be_named():
+    table = clinic().assign(**{"Weight, kg": clinic()["age"] + 0.5})
+    assert_is_clinic(load(table, ignore='"Weight, kg", id'))
+
+
 @pytest.mark.parametrize("suffix", ["csv", "xlsx"])
 def test_features_in_rows(suffix, tmp_path):
     path, turned = tmp_path / f"t.{suffix}", clinic().set_index("id").T
@@ -209,6 +232,9 @@ def test_features_in_rows(suffix, tmp_path):
     assert_is_clinic(load(turned, transpose=True))
     with pytest.raises(InputError, match="add --transpose"):
         load(path)
+    turned.loc[["diagnosis", "age", "volume", "cells"]].to_csv(tmp_path / "first.csv")
+    with pytest.raises(InputError, match="add --transpose"):
+        load(tmp_path / "first.csv")
 
 
 def test_numbers_as_column_names_are_a_header(tmp_path):

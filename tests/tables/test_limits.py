@@ -13,6 +13,8 @@ from tables.table_support import load, noise
 
 import fewcase
 from fewcase.cases import limits
+from fewcase.cases.table_options import TableOptions
+from fewcase.cases.tables import read_rows
 from fewcase.errors import InputError
 
 # Reads each file in turn, with 400 MB more than the imports took and 30 s of processor time.
@@ -83,13 +85,11 @@ def test_a_file_past_a_limit_is_refused_under_a_cap(refusals, name, limit):
     assert f"the limit of {limit}." in refusals[name]
 
 
-def test_the_limit_on_rows_is_exact(tmp_path):
-    path = tmp_path / "t.csv"
-    lines = [f"{i**0.5},{i % 2}\n" for i in range(limits.MOST_ROWS)]
-    path.write_text("x,diagnosis\n" + "".join(lines))
-    assert len(load(path).rows.labels) == limits.MOST_ROWS
+def test_the_limit_on_rows_is_exact():
+    table = noise(limits.MOST_ROWS + 1, 1)[["x0"]]
+    assert len(read_rows(table[1:], TableOptions()).table) == limits.MOST_ROWS
     with pytest.raises(InputError, match="more rows than the limit"):
-        load(noise(limits.MOST_ROWS + 1, 1))
+        read_rows(table, TableOptions())
 
 
 def test_too_many_classes_or_permutations_are_refused():

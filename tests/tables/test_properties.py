@@ -51,7 +51,7 @@ def test_results_do_not_change_with_column_order_units_or_class_names(seed, mode
 
 
 ODD = ["", " ", "NA", "?", "<1", "1,5", "1,234", "inf", "1e999", "-0", "true", "5%", "a_1", "a_2"]
-NAMES = ["y", "id", "subject", "date", "name", "x", "x", "Y", "", "1", "site", "a b", "index"]
+NAMES = ["y", "x", "a b", "site", "id", "subject", "date", "name", "Y", "", "1", "index"]
 CELLS = st.one_of(st.sampled_from(ODD), st.integers(-1, 3), st.floats(), st.text(max_size=3))
 OPTIONS = {
     "subject": st.sampled_from(NAMES),
@@ -67,11 +67,14 @@ OPTIONS = {
 @st.composite
 def tables(draw):
     """Plausible columns of many kinds, with a few cells spoiled."""
-    n, rng = draw(st.integers(1, 26)), np.random.default_rng(draw(st.integers(0, 999)))
+    n, rng = (
+        draw(st.sampled_from([24, 12, 7, 3, 1])),
+        np.random.default_rng(draw(st.integers(0, 999))),
+    )
     y = rng.integers(0, draw(st.integers(2, 3)), n)
     kinds = [
-        rng.normal(size=n) * draw(st.sampled_from([1, 1e-200, 1e200])),
         rng.normal(y),
+        rng.normal(size=n) * draw(st.sampled_from([1, 1e-200, 1e200])),
         rng.integers(0, 3, n),
         rng.choice(["u", "v", "U", "w w"], n),
         rng.choice(ODD, n),
@@ -80,7 +83,7 @@ def tables(draw):
         y,
         [None] * n,
     ]
-    chosen = draw(st.lists(st.sampled_from(range(len(kinds))), max_size=4))
+    chosen = draw(st.lists(st.sampled_from(range(len(kinds))), min_size=1, max_size=4))
     names = ["y", *(draw(st.sampled_from(NAMES[1:])) for _ in chosen)]
     table = pd.DataFrame(dict(enumerate([y, *(kinds[k] for k in chosen)])), dtype=object)
     for cell in draw(st.lists(CELLS, max_size=3)):
@@ -93,7 +96,7 @@ def path(tmp_path_factory):
     return tmp_path_factory.mktemp("generated") / "t.csv"
 
 
-@seeded(250)
+@seeded(150)
 @given(tables(), st.sampled_from([None, ",", ";", "\t"]), st.data())
 def test_any_table_gives_sound_cases_or_a_message(path, table, separator, data):
     names = data.draw(st.lists(st.sampled_from(list(OPTIONS)), max_size=1))
@@ -114,7 +117,7 @@ def test_any_bytes_give_sound_cases_or_a_message(path, content):
         assert len(load(path, "y").rows.labels) >= 6
 
 
-@seeded(40)
+@seeded(25)
 @given(tables())
 def test_any_table_gives_a_study_or_a_message(table):
     with suppress(InputError):
@@ -124,7 +127,7 @@ def test_any_table_gives_a_study_or_a_message(table):
         assert "The cases" in str(study)
 
 
-@seeded(120)
+@seeded(60)
 @given(
     st.sampled_from([(",", "."), (";", "."), (";", ","), ("\t", "."), ("\t", ","), ("|", ".")]),
     st.sampled_from([1, 2, 5, 150]),

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fewcase.arrays import Floats
+from fewcase.arrays import Bools, Floats
 from fewcase.cases.checks.identifiers import id_columns
 from fewcase.cases.numbers import Numbers, read_numbers
 from fewcase.cases.saved.layout import Table
@@ -47,17 +47,20 @@ def read_columns(table: Table, options: TableOptions) -> Columns:
     words: dict[str, list[str | None]] = {}
     remarks, faults = defaultdict(list), {}
 
-    for j in np.flatnonzero(worded | numbers.unread.any(axis=0)):
+    for j in np.flatnonzero(numbers.bounds.any(axis=0)):
+        worded[j] |= _are_bands(numbers.values[:, j], numbers.bounds[:, j])
+    for j in np.flatnonzero(worded | numbers.unread.any(axis=0)).tolist():
         name = names[j]
         missing = (NOTHING if name in roles else MISSING) | options.missing_words
         words[name] = as_words(table.cells[:, j].text(), missing)
-        if name in roles or name in categorical:
+        if worded[j]:
             continue
         present = Counter(filter(None, words[name]))
         if _matching(_DATE, present).total() > present.total() / 2:
             remarks["date-column"].append(name)
         elif _is_measurement(present, numbers.values[:, j]) or numbers.unclear[:, j].any():
-            faults[name] = stray_message(table, numbers, j)
+            otherwise = " Or name the column in --ignore or --categorical."
+            faults[name] = stray_message(table, numbers, j) + otherwise
         elif not np.isnan(numbers.values[:, j]).all():
             remarks["mixed-column"].append(name)
 
@@ -90,13 +93,18 @@ def stray_message(table: Table, numbers: Numbers, j: int) -> str:
     if unclear.any():
         return (
             f"Column {name!r} has {cell!r} in row {i + 1}, where the comma could mark decimals or "
-            "thousands. Say which sign marks decimals: --decimal , or --decimal ."
+            "thousands. Say which sign marks decimals: --decimal ',' or --decimal '.'."
         )
     return (
         f"Column {name!r} holds numbers, but row {i + 1} has {cell!r}. Write a plain number there, "
-        f"or count it as missing with --missing {cell!r}; or name the column in --ignore or "
-        "--categorical."
+        f"or count it as missing with --missing {cell!r}."
     )
+
+
+def _are_bands(values: Floats, bounds: Bools) -> bool:
+    """Whether bounds are categories, as <65 and >=65 are, and not the ends of a scale."""
+    known = ~np.isnan(values)
+    return set(values[bounds]) == set(values[known])
 
 
 def _matching(pattern: re.Pattern[str], words: Counter[str]) -> Counter[str]:
@@ -124,4 +132,6 @@ def _frame(
         pd.DataFrame(values[:, numeric & ~whole], index, columns[numeric & ~whole], copy=False),
         pd.DataFrame(words, index, dtype=object),
     ]
-    return pd.concat([part for part in parts if part.shape[1]], axis=1)[columns]
+    return pd.concat([part for part in parts if part.shape[1]], axis=1)[columns].set_axis(
+        columns, axis=1
+    )

@@ -90,7 +90,7 @@ def class_renaming(classes: str | Sequence[str] | None, present: Sequence[str]) 
 
 
 def likely_positive(labels: pd.Series) -> str | None:
-    """Of two classes, the one opposite a word such as "control" or "non-AD", if there is such a word."""
+    """Of two classes, the one opposite a word such as "control" or "non-AD", if any."""
     names = labels.unique()
     negative = _USUALLY_NEGATIVE | {no + name.lower() for name in names for no in _NEGATIONS}
     others = [name for name in names if name.lower() not in negative]

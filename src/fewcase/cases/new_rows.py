@@ -29,7 +29,7 @@ def new_table_cases(source: Any, options: TableOptions, like: Features) -> Cases
     require_header(table, options, like.names)
     places = pd.Index(table.names).get_indexer(list(like.names))
     numbers = read_numbers(table.cells, options.decimal, options.missing_words)
-    for k in np.flatnonzero(numbers.unread[:, places].any(axis=0)):
+    for k in np.flatnonzero(numbers.unread[:, places].any(axis=0)).tolist():
         if k not in like.levels:
             raise InputError(stray_message(table, numbers, places[k]))
     values, levels = np.ascontiguousarray(numbers.values[:, places]), {}

@@ -65,12 +65,15 @@ def require_header(table: Table, options: TableOptions, names: Collection[str]) 
             hint = "With --no-header, columns are numbered from 1. "
         elif like_a_case:
             hint = "If the file has no header, add --no-header and name columns by number. "
+        elif not "".join(names).isascii():
+            hint = "If the names below are garbled, name the file's encoding with --encoding. "
         elif len(table.names) == 1:
             hint = "If the cells were not told apart, name the separator with --separator. "
     require_names(table.names, names, hint)
     label = str(options.label)
+    numbered = list(numbers) in (list(range(k, k + len(table.names[:200]))) for k in (0, 1))
     among_values = label in table.names and label in table.text(label)
-    if among_values and not options.no_header and (like_a_case or not label.isdecimal()):
+    if among_values and not options.no_header and not numbered:
         raise InputError(
             f"{label!r} is a value in its own column, so the first row looks like a case. If the "
             "file has no header, add --no-header and name columns by number, from 1."

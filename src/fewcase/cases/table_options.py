@@ -1,5 +1,6 @@
 """What a user says about a table."""
 
+import csv
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -59,6 +60,8 @@ class TableOptions:
 
 
 def comma_separated(names: Names | None) -> list[str]:
-    """From "a,b" or ["a", "b"]."""
-    parts = names.split(",") if isinstance(names, str) else names or ()
+    """From "a,b" or ["a", "b"]. As in a CSV file, double quotes protect a comma."""
+    if isinstance(names, str | int | float):
+        names = next(csv.reader([" ".join(str(names).splitlines())], skipinitialspace=True), [])
+    parts = () if names is None else names
     return [str(part).strip() for part in parts if str(part).strip()]

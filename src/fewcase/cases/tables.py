@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -53,7 +54,7 @@ def table_cases(rows: Rows) -> Cases:
 
     def leave_out(code: str, columns: Bools) -> None:
         nonlocal features
-        found[code] = [*found.get(code, ()), *(features.names[j] for j in columns.nonzero()[0])]
+        found[code] = [*found.get(code, ()), *compress(features.names, columns)]
         features = _only(features, ~columns)
         _require_some(features.names, found)
 
@@ -79,8 +80,8 @@ def table_cases(rows: Rows) -> Cases:
     used = set(features.names)
     for code in ("bounded-values", "mixed-column", "merged-words"):
         found[code] = [name for name in rows.remarks.get(code, ()) if name in used]
-    gappy = np.isnan(features.values).any(axis=0).nonzero()[0]
-    found["missing-values"] = [features.names[j] for j in gappy]
+    gappy = np.asarray(np.isnan(features.values).any(axis=0))
+    found["missing-values"] = list(compress(features.names, gappy))
     findings = [*rows.findings, *_findings(found), *separating]
     return Cases(replace(rows, findings=findings), features)
 
@@ -115,6 +116,6 @@ def _only(features: Features, chosen: Bools) -> Features:
     place = np.cumsum(chosen) - 1
     return Features(
         np.ascontiguousarray(features.values[:, chosen]),
-        [features.names[j] for j in chosen.nonzero()[0]],
+        list(compress(features.names, chosen)),
         {int(place[j]): words for j, words in features.levels.items() if chosen[j]},
     )

@@ -22,7 +22,7 @@ _CODE_LENGTH = 3
 
 def tidy(cell: str) -> str:
     """One form of each accent, and single spaces between words. A file's name must stay exact."""
-    if _FILE_NAME.fullmatch(cell):
+    if "." in cell and _FILE_NAME.fullmatch(cell):
         return cell.strip()
     return " ".join((cell if cell.isascii() else normalize("NFC", cell)).split()).lstrip("\ufeff")
 
@@ -44,9 +44,13 @@ def is_genotype(word: str) -> bool:
 def as_words(cells: Iterable[str], missing: Collection[str]) -> list[str | None]:
     """Tidy each cell. 1.0 is the word 1, since a gap in a column turns one into the other."""
     cells = list(cells)
-    words = {cell: re.sub(r"^(-?\d+)[.,]0$", r"\1", tidy(cell)) for cell in set(cells)}
+    words = {cell: _whole(tidy(cell)) for cell in set(cells)}
     kept = {cell: word for cell, word in words.items() if word.casefold() not in missing}
     return [kept.get(cell) for cell in cells]
+
+
+def _whole(word: str) -> str:
+    return word[:-2] if word[-2:] in (".0", ",0") and word[:-2].lstrip("-").isdecimal() else word
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,8 @@ def spellings(words: Sequence[str | None], *, always: bool = False) -> Spellings
     alike = defaultdict(list)
     for word, _ in counts.most_common():
         alike[word if _FILE_NAME.fullmatch(word) else word_key(word)].append(word)
-    merged, apart = {}, []
+    merged: dict[str, str] = {}
+    apart = []
     for key, (usual, *others) in alike.items():
         if not others:
             continue

@@ -15,12 +15,16 @@ from fewcase.result import Finding
 
 # Each is how many more rows like this one chance would bring.
 _IMPOSSIBLE, _UNLIKELY, _UNCOMMON = 1e-4, 0.1, 3.0
+_CELLS_AT_ONCE = 1_000_000
 
 
 def same_rows(values: Floats) -> Groups:
-    # Adding zero turns -0 into 0, and `where` gives every NaN the same bits.
-    rows = (np.where(np.isnan(row), np.nan, row + 0.0) for row in values)
-    return Groups.of([sha1(row.tobytes(), usedforsecurity=False).hexdigest() for row in rows])
+    digests: list[bytes] = []
+    for batch in np.array_split(values, 1 + values.size // _CELLS_AT_ONCE):
+        # Adding zero turns -0 into 0, and `where` gives every NaN the same bits.
+        rows = np.where(np.isnan(batch), np.nan, batch + 0.0)
+        digests += [sha1(row.tobytes(), usedforsecurity=False).digest() for row in rows]
+    return Groups.of(digests)
 
 
 def with_copies_together(cases: Cases) -> Cases:

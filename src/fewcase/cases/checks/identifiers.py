@@ -24,9 +24,10 @@ _SUBJECT_NAME = re.compile(
 )
 _ID_NAME = re.compile(
     rf"({_WHAT}) ?({_NUMBER})?|(.* )?(id|uid|uuid|guid|barcode)|id [a-z ]+|"
-    r"index|idx|no|nr|unnamed 0|level 0|#|№"
+    r"(.* )?(no|nr|code)|(chart|hospital|lab|screening|registration|tube) number|"
+    r"index|idx|number|num|key|unnamed 0|level 0|#|№"
 )
-_MAY_BE_ID = re.compile(rf"id|no|nr|index|level|mrn|code|name|number|#|№|{_WHO}|{_WHAT}")
+_MAY_BE_ID = re.compile(rf"id|no|nr|index|level|mrn|code|name|num|key|#|№|{_WHO}|{_WHAT}")
 _SURELY_ID = re.compile(r"(.* )?id|(subj|participant).*")
 _RUN_SHARE = 0.75
 _FEWEST_IN_ORDER, _FEWEST_SHUFFLED = 6, 12
@@ -93,7 +94,8 @@ def _spaced(name: str) -> str:
 def _named_id(name: str, distinct: int, own: bool, *, coded: bool) -> bool:
     """`patient` may hold yes or no, and NO may be nitric oxide; `patient_id` is an ID anyhow."""
     spaced = _spaced(name)
-    if not (_SUBJECT_NAME.fullmatch(spaced) or _ID_NAME.fullmatch(spaced)) or name == "NO":
+    gas = name == "NO" or (name.endswith("NO") and not name.isupper())
+    if gas or not (_SUBJECT_NAME.fullmatch(spaced) or _ID_NAME.fullmatch(spaced)):
         return False
     if _SURELY_ID.fullmatch(spaced):
         return distinct > 0

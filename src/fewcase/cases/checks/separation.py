@@ -1,6 +1,7 @@
 """A feature that separates the classes alone may be a fine marker, or may have defined them."""
 
 from collections.abc import Iterator
+from itertools import compress
 
 import numpy as np
 
@@ -18,7 +19,7 @@ def separating_features(features: Features, labels: Ints) -> Iterator[Finding]:
     values, classes = features.values, range(labels.max() + 1)
     lows = np.array([np.fmin.reduce(values[labels == k]) for k in classes])
     highs = np.array([np.fmax.reduce(values[labels == k]) for k in classes])
-    apart = (np.sort(lows, axis=0)[1:] > np.sort(highs, axis=0)[:-1]).all(axis=0)
+    apart = np.asarray((np.sort(lows, axis=0)[1:] > np.sort(highs, axis=0)[:-1]).all(axis=0))
     low, high = np.fmin.reduce(lows), np.fmax.reduce(highs)
     if len(labels) >= _FEWEST_FOR_NEARLY and len(classes) == 2:
         two_valued = ((values == low) | (values == high) | np.isnan(values)).all(axis=0)
@@ -30,7 +31,7 @@ def separating_features(features: Features, labels: Ints) -> Iterator[Finding]:
         np.add.at(counts, (values[known, j].astype(int), labels[known]), 1)
         right = (counts / np.bincount(labels)).max(axis=1).sum() / len(classes)
         apart[j] = right >= _NEARLY and len(words) <= len(labels) / 3
-    if names := [features.names[j] for j in np.flatnonzero(apart)]:
+    if names := list(compress(features.names, apart)):
         yield Finding(
             "separating-feature",
             f"{listed(names)} {'each ' * (len(names) > 1)}alone can tell the classes apart. If a "

@@ -43,7 +43,10 @@ def check_spelled_label(features: Features, words: Words, labels: Ints, rows: In
             found.append(j)
     together = () if found else _together(values, labels, rows, categories)
     if names := [features.names[j] for j in sorted({*found, *together})]:
-        one, given = len(names) == 1, quoted(",".join(names[:8]))
+        one, given = (
+            len(names) == 1,
+            quoted(",".join(f'"{n}"' if "," in n else n for n in names[:8])),
+        )
         raise InputError(
             f"Column{'' if one else 's'} {listed(names)} {'spells' if one else 'spell'} out the "
             f"label{' together' if together else ', or a part of it'}, so the score would say "
@@ -82,7 +85,7 @@ def _spells(column: Floats, labels: Ints, rows: Ints, tries: int, *, ordered: bo
         part = Groups.of(labels).fix_beyond_chance(groups.ids, tries)
         return part or groups.fix_beyond_chance(labels, tries)
     # Codes of subtypes jump between the classes; a score passes through each class once or twice.
-    changes = np.count_nonzero(np.diff(labels[np.argsort(column)]))
+    changes = int(np.count_nonzero(np.diff(labels[np.argsort(column)])))
     return changes > len(np.unique(labels)) and groups.fix_beyond_chance(labels, 100 * tries)
 
 

@@ -7,11 +7,12 @@ import pandas as pd
 from fewcase.cases.cases import Rows
 from fewcase.cases.labels import likely_positive
 from fewcase.cases.rows import with_groups
-from fewcase.errors import listed
+from fewcase.errors import InputError, listed
 from fewcase.result import Finding
-from fewcase.validation.design import FEWEST_SUBJECTS, make_design
+from fewcase.validation.design import FEWEST_SUBJECTS, MOST_CLASSES, make_design
 
 _MOST_LEFT_OUT = 0.1
+_MANY = 5
 
 
 def without_tiny_classes(rows: Rows) -> Rows:
@@ -19,6 +20,11 @@ def without_tiny_classes(rows: Rows) -> Rows:
     labels = pd.Series(rows.labels, rows.table.index, dtype=object)
     tiny = labels.map(labels.value_counts()) < FEWEST_SUBJECTS
     rest = labels[~tiny]
+    if tiny.mean() > 0.5 and _MANY < labels.nunique() <= MOST_CLASSES:
+        raise InputError(
+            f"Column {rows.options.label!r} has {labels.nunique():,} values in {len(labels):,} "
+            "rows. Name a column of classes, not of measurements or IDs."
+        )
     if 0 < tiny.mean() <= _MOST_LEFT_OUT and rest.nunique() > 1 and not rows.options.classes:
         message = (
             f"Left out as classes of fewer than {FEWEST_SUBJECTS} rows: "

@@ -16,10 +16,10 @@ from fewcase.cases.saved.grid import Grid, grid_of_rows
 from fewcase.cases.table_options import TableOptions
 from fewcase.errors import InputError
 
-# With every code page to choose from, a few accents in a table of numbers are often misjudged.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251"]
+# Given other code pages too, chardet misjudges the few accents in a table of numbers.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _SEPARATORS = [",", ";", "\t", "|", " "]
-_SAMPLE_LINES, _SAMPLE_WIDTH = 40, 400
+_HEAD, _SAMPLE_LINES, _SAMPLE_WIDTH = 150, 40, 120
 
 
 def encoding_of(content: bytes) -> str:
@@ -31,7 +31,7 @@ def read_delimited(content: bytes, options: TableOptions) -> tuple[Grid, Ints]:
     """The cells, and how many each line has."""
     encoding = options.encoding or encoding_of(content)
     try:
-        separator = _separator(TextIOWrapper(BytesIO(content), encoding), options.separator)
+        separator, quote = _dialect(TextIOWrapper(BytesIO(content), encoding), options.separator)
     except LookupError as error:
         raise InputError(f"There is no encoding {encoding!r}. Try utf-8 or cp1252.") from error
     check_cells(_gaps(content, separator.encode()) + max(map(content.count, b"\r\n")))
@@ -39,7 +39,9 @@ def read_delimited(content: bytes, options: TableOptions) -> tuple[Grid, Ints]:
 
     def rows() -> Iterator[list[str]]:
         lines = _lines(TextIOWrapper(BytesIO(content), encoding), separator)
-        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+        reader = csv.reader(
+            lines, delimiter=separator, quotechar=quote, skipinitialspace=True, strict=True
+        )
         try:
             for row in filter(any, reader):
                 lengths.append(len(row))
@@ -53,16 +55,20 @@ def read_delimited(content: bytes, options: TableOptions) -> tuple[Grid, Ints]:
     return grid_of_rows(rows(), options.transpose, typed=False), np.array(lengths, dtype=int)
 
 
-def _separator(text: TextIOWrapper, given: str | None) -> str:
+def _dialect(text: TextIOWrapper, given: str | None) -> tuple[str, str]:
+    """The separator and the quotation mark."""
     if given is not None:
         separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(given, given)
         if len(separator) != 1 or separator in '"\r\n':
             raise InputError(f"--separator takes one character, tab or space, not {given!r}.")
-        return separator
+        return separator, '"'
     lines = (line[:_SAMPLE_WIDTH].strip(" \n").replace("\0", "") for line in text)
-    sample = "\n".join(islice(filter(None, lines), _SAMPLE_LINES))
+    # The end of the head is past any notes above the table.
+    sample = "\n".join(list(islice(filter(None, lines), _HEAD))[-_SAMPLE_LINES:])
     dialect = Detector().detect(sample, delimiters=_SEPARATORS)
-    return str((dialect and dialect.delimiter) or ",")
+    if dialect is None:
+        return ",", '"'
+    return dialect.delimiter or ",", "'" if dialect.quotechar == "'" else '"'
 
 
 def _lines(text: TextIOWrapper, separator: str) -> Iterator[str]:

@@ -15,7 +15,7 @@ from fewcase.arrays import Bools, Floats, Ints
 from fewcase.cases.limits import MOST_COLUMNS, MOST_ROWS, check_shape
 
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
-_CELLS_AT_ONCE = 200_000
+_CELLS_AT_ONCE = 30_000
 _EXACT_UP_TO = 2**53
 
 
@@ -64,6 +64,9 @@ def grid_of_rows(rows: Iterable[Sequence[Any]], transpose: bool, *, typed: bool)
     for batch in _batches(rows, lengths, transpose):
         cells.add(list(chain.from_iterable(batch)), typed=typed)
     given = np.arange(max(lengths, default=0)) < np.array(lengths, dtype=int)[:, None]
+    if given.all():
+        strings, places, values = cells.joined()
+        return Grid(strings, places.reshape(given.shape), values.reshape(given.shape))
     at, numbers = np.zeros(given.shape, np.int32), np.full(given.shape, np.nan)
     strings, at[given], numbers[given] = cells.joined()
     return Grid(strings, at, numbers)
@@ -134,7 +137,8 @@ class _Cells:
 
     def joined(self) -> tuple[Any, Ints, Floats]:
         written = np.concatenate(self.written)
-        at = np.arange(1, len(written) + 1, dtype=np.int32) * written
+        at = np.arange(1, len(written) + 1, dtype=np.int32)
+        at[~written] = 0
         return pa.concat_arrays(self.strings), at, np.concatenate(self.numbers)
 
 

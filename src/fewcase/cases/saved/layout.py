@@ -15,7 +15,7 @@ from fewcase.cases.words import MISSING, name_key, tidy
 from fewcase.errors import InputError
 from fewcase.result import Finding
 
-_TOP = 100
+_TOP, _HEADER_ROWS = 200, 10
 _SUMMARY = re.compile(r"(grand )?(total|sum|mean|average|median|sd|std)s?:?", re.IGNORECASE)
 
 
@@ -45,7 +45,8 @@ def find_table(
         return Table([], grid[:0, :0])
     if not used.all():
         grid, lengths = grid[used], None if lengths is None else lengths[used]
-    first = _first_row(grid, () if options.transpose or options.no_header else wanted)
+    keys = set() if options.transpose or options.no_header else set(map(name_key, wanted))
+    first = _first_row(grid, keys, no_header=options.no_header)
     last = _last_row(grid, first, lengths, totals=not options.transpose)
     skipped = {"above the table": first, "of totals or notes below it": len(grid) - last}
     grid = grid[first:last]
@@ -58,7 +59,7 @@ def find_table(
     if options.no_header:
         names = [str(j + 1) for j in range(grid.at.shape[1])]
     else:
-        names, extra = column_names(grid), _not_cases(grid)
+        names, extra = column_names(grid), _not_cases(grid, keys)
         skipped["of units or of the header again"] = int(extra.sum())
         grid = grid[1:][~extra] if extra.any() else grid[1:]
     parts = [f"{n} row{'s' * (n > 1)} {where}" for where, n in skipped.items() if n]
@@ -85,16 +86,19 @@ def _reach(grid: Grid) -> Ints:
     return np.asarray(grid.at.shape[1] - grid.filled[:, ::-1].argmax(axis=1))
 
 
-def _first_row(grid: Grid, wanted: Collection[str]) -> int:
+def _first_row(grid: Grid, keys: set[str], *, no_header: bool) -> int:
     """The first row that spans the table, unless one without numbers names more that is wanted."""
     top = grid[:_TOP]
     counts, reach = top.filled.sum(axis=1), _reach(top)
     half = np.median(counts[len(counts) // 2 :]) / 2
     spanning = reach >= min(3, np.median(reach))
-    # The cell above a column of row names is often blank.
-    wide = np.flatnonzero(spanning & (counts + (reach == reach.max()) > half))
-    keys = set(map(name_key, wanted))
-    worded = np.flatnonzero(spanning & np.isnan(top.numbers).all(axis=1))[:12] if keys else ()
+    plain = np.isnan(top.numbers).all(axis=1)
+    full = counts + (reach == reach.max()) > half  # the cell above row names is often blank
+    if no_header:  # the first case may lack most of its values
+        full |= (reach == reach.max()) | ~plain
+    wide = np.flatnonzero(spanning & full)
+    worded = np.flatnonzero(spanning & plain) if keys else np.arange(0)
+    worded = worded[worded >= wide[:1].sum() - _HEADER_ROWS][: 2 * _HEADER_ROWS]
     others = [i for i in worded if i not in wide[:1] and len(set(top[i].text())) > 0.8 * counts[i]]
     candidates = sorted([*wide[:1], *others]) or [0]
     if len(candidates) == 1:
@@ -146,7 +150,7 @@ def _aligned(grid: Grid, lengths: Ints, no_header: bool) -> Grid:
     return grid
 
 
-def _not_cases(grid: Grid) -> Bools:
+def _not_cases(grid: Grid, keys: set[str]) -> Bools:
     """For each row below the header, whether it repeats the header or is a first row of units."""
     body, header = grid[1:], grid[0].text()
     worded = np.isnan(body.numbers) & body.filled
@@ -163,5 +167,6 @@ def _not_cases(grid: Grid) -> Bools:
             body[0, [j]].text()[0] in body[1:, j].text()
             for j in np.flatnonzero(worded[0] & ~numeric)
         )
-        extra[0] |= bool(units) and not any(shared)
+        turned = name_key(body[0, :1].text()[0]) in keys  # labels, with the features in rows
+        extra[0] |= bool(units) and not turned and not any(shared)
     return extra
