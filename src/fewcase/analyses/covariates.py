@@ -97,6 +97,11 @@ def _confound_findings(confounds: Confounds, values: Features) -> Iterator[Findi
             "The confounds alone almost separate the classes, so removing them also removes most "
             "of any real signal. Only cases of both classes with like confounds can settle this.",
         )
+    yield Finding(
+        "confounds-in-sets",
+        "The prediction sets use the features as they are, so their answers may rest on the "
+        "confounds.",
+    )
     if missing := int(np.isnan(values.values).any(axis=1).sum()):
         yield Finding(
             "confounds-missing",

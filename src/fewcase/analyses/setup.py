@@ -38,7 +38,15 @@ def design_of(cases: Cases, options: CaseOptions) -> Design:
     rows = cases.rows
     assert rows.labels is not None
     groups = rows.subjects if cases.together is None else cases.together
-    design = make_design(rows.labels, groups, rows.hold_out, rows.blocks, rows.positive)
+    design = make_design(
+        rows.labels,
+        groups,
+        rows.hold_out,
+        rows.blocks,
+        rows.positive,
+        stretches=rows.stretches,
+        nouns=rows.nouns,
+    )
     confounds = _confounds(cases, options, design)
     return design if confounds is None else stratified(design, confounds)
 

@@ -8,6 +8,7 @@ They cancel in a vote over several draws, and one prepared fold serves all.
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from fewcase.arrays import Floats, Ints
 from fewcase.models.interface import Decision, PreparedFold, indicators
@@ -16,6 +17,7 @@ from fewcase.models.voting import vote_shares
 _DRAWS = 7
 _SLOW_DRAWS = 3
 _ROUNDS = 6
+_SMALLEST_CELL = 6
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class BalancedFold:
     prepared: PreparedFold
     basis: Floats
     """The training cases' confounds, centred and orthonormal."""
+    cells: Ints
     batched: bool
 
     def decide(self, labels: Ints, n_classes: int, *, scored: bool) -> Decision:
@@ -44,7 +47,7 @@ class BalancedFold:
         rng = np.random.default_rng(0)
         # Evenly spaced, so that each case gets each label in close to its due share of draws.
         levels = rng.permuted(np.arange(n_draws)[:, None] + rng.random(n_train), axis=0) / n_draws
-        bounds = balanced_chances(labels, n_classes, self.basis).cumsum(axis=1)
+        bounds = balanced_chances(labels, n_classes, self.basis, self.cells).cumsum(axis=1)
         draws = np.zeros((len(labels), n_draws, n_train), dtype=labels.dtype)
         for k in range(n_classes - 1):
             draws += bounds[:, k, None] < levels
@@ -53,16 +56,37 @@ class BalancedFold:
         return draws
 
 
-def balanced_chances(labels: Ints, n_classes: int, basis: Floats) -> Floats:
+def balanced_chances(labels: Ints, n_classes: int, basis: Floats, cells: Ints) -> Floats:
     """Each case's chance of each label, shape (n_labellings, n_classes, n_cases).
 
-    They start as the true labels, and move until the confounds predict nothing about them.
+    They start as the true labels. Then each cell gets the overall shares of the classes, which
+    takes out sharp edges, and any smooth trend that is left is taken out too.
     """
     chances = indicators(labels, n_classes).astype(np.float64)
-    shares = chances.mean(axis=2, keepdims=True)
+    shares, n = chances.mean(axis=2, keepdims=True), len(basis)
+    averaging = csr_array((1 / np.bincount(cells)[cells], (np.arange(n), cells)))
+    local = (chances.reshape(-1, n) @ averaging)[:, cells].reshape(chances.shape)
     for _ in range(_ROUNDS):
-        trend = (chances.reshape(-1, len(basis)) @ basis @ basis.T).reshape(chances.shape)
-        excess = np.maximum(1 + trend / shares, 1e-3)
+        excess = np.maximum(local / shares, 1e-6)
         kept = chances * (excess.min(axis=1, keepdims=True) / excess)
         chances = kept + shares * (1 - kept.sum(axis=1, keepdims=True))
+        local = shares + (chances.reshape(-1, n) @ basis @ basis.T).reshape(chances.shape)
     return chances
+
+
+def matched_cells(confounds: Floats) -> Ints:
+    """Groups of like cases, by halving along the widest of the standardised confounds."""
+    smallest = max(_SMALLEST_CELL, np.sqrt(len(confounds)) / 2)
+    cells, waiting = np.zeros(len(confounds), dtype=np.intp), [np.arange(len(confounds))]
+    while waiting:
+        rows = waiting.pop()
+        own = confounds[rows]
+        middle = np.median(own, axis=0)
+        above = np.hstack([own > middle, own >= middle])  # equal values stay together
+        sizes = np.minimum(above.sum(axis=0), (~above).sum(axis=0))
+        widths = np.where(sizes >= smallest, np.tile(own.std(axis=0).round(9), 2), 0)
+        if widths.any():
+            upper = above[:, widths.argmax()]
+            cells[rows[upper]] = cells.max() + 1
+            waiting += [rows[upper], rows[~upper]]
+    return cells

@@ -7,12 +7,14 @@ import numpy as np
 from sklearn.utils import gen_batches
 
 from fewcase.arrays import Floats, Ints
-from fewcase.models.balancing import BalancedFold
+from fewcase.models.balancing import BalancedFold, matched_cells
 from fewcase.models.encoding import Features, encode
 from fewcase.models.interface import Fold, PreparedFold, Step, prepare_alone
 from fewcase.models.scaling import Scaling
 
-_CASES_PER_TERM = 12
+_CASES_PER_CURVE_TERM = 12
+_CASES_PER_TERM = 8
+_MOST_PAIRED = 12
 _MOST_TERMS = 4
 _BLOCK = 2048
 
@@ -41,26 +43,42 @@ class ConfoundRemoval(Step):
             basis = confound_basis(self.confounds, fold)
             remove(own, basis, n_train)
             prepared = prepare_alone(self.model, own, fold, subjects)
-            yield (
-                BalancedFold(prepared, basis[:n_train], self.batched) if self.balance else prepared
-            )
+            if self.balance:
+                cells = matched_cells(_standardised(self.confounds, fold)[:n_train])
+                prepared = BalancedFold(prepared, basis[:n_train], cells, self.batched)
+            yield prepared
 
 
 def confound_basis(confounds: Features, fold: Fold) -> Floats:
     """Functions of the confounds for `fold.rows`, centred and orthonormal on the training cases.
 
-    A word becomes an indicator, and a number a natural cubic spline, or a line if cases are few.
+    A word becomes an indicator and a number a line. As far as the cases allow, the lines become
+    natural cubic splines, and then the products of pairs are added.
     """
-    n_train, n_numbers = len(fold.train), len(confounds.names) - len(confounds.levels)
-    encoded = encode(confounds.values[fold.rows], sorted(confounds.levels), n_train)
-    encoded = Scaling.of(encoded[:n_train])(encoded)
-    numbers = encoded[:, :n_numbers].T
+    n_train, plain = len(fold.train), _standardised(confounds, fold)
+    numbers = plain[:, : len(confounds.names) - len(confounds.levels)].T
     curved = [column for column in numbers if len(np.unique(column[:n_train])) > 2]
-    n_terms = min(_MOST_TERMS, n_train // (_CASES_PER_TERM * max(len(curved), 1)))
-    terms = np.hstack([encoded, *(_bends(column, n_train, n_terms) for column in curved)])
-    terms = Scaling.of(terms[:n_train])(terms)
+    n_terms = min(_MOST_TERMS, n_train // (_CASES_PER_CURVE_TERM * max(len(curved), 1)))
+    terms = np.hstack([plain, *(_bends(column, n_train, n_terms) for column in curved)])
+    if len(confounds.names) > 1 and plain.shape[1] <= _MOST_PAIRED:
+        first, second = np.triu_indices(plain.shape[1], 1)
+        paired = _orthonormal(np.hstack([terms, plain[:, first] * plain[:, second]]), n_train)
+        if paired.shape[1] * _CASES_PER_TERM <= n_train:
+            return paired
+    return _orthonormal(terms, n_train)
+
+
+def _standardised(confounds: Features, fold: Fold) -> Floats:
+    """The numbers, then the words' indicators."""
+    encoded = encode(confounds.values[fold.rows], sorted(confounds.levels), len(fold.train))
+    return Scaling.of(encoded[: len(fold.train)])(encoded)
+
+
+def _orthonormal(terms: Floats, n_train: int) -> Floats:
+    # Made of standardised confounds, so a term that varies this little is rounding error.
+    terms = terms - terms[:n_train].mean(axis=0)
     _, strengths, axes = np.linalg.svd(terms[:n_train], full_matrices=False)
-    kept = strengths > 1e-7 * strengths[0]
+    kept = strengths > 1e-7 * np.sqrt(n_train)
     return np.asarray(terms @ axes[kept].T / strengths[kept])
 
 

@@ -7,7 +7,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from fewcase.arrays import Bools, Floats, Ints
-from fewcase.models.scaling import _ROUNDING
+from fewcase.models.scaling import ROUNDING
 
 
 @njit(cache=True, nogil=True)
@@ -56,7 +56,7 @@ def clipped_scores(block: Floats, n_reference: int, limit: float, z: Floats) -> 
             gain[j] += (block[i, j] - origin[j] - shift[j]) ** 2
     for j in range(width):
         spread = np.sqrt(gain[j] / n_reference)
-        gain[j] = 1 / spread if spread > _ROUNDING * abs(origin[j]) else 0.0
+        gain[j] = 1 / spread if spread > ROUNDING * abs(origin[j]) else 0.0
     mean = origin + shift
     for i in range(len(block)):
         for j in range(width):

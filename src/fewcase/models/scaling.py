@@ -8,7 +8,7 @@ import numpy as np
 from fewcase.arrays import Floats
 
 # Spread below this fraction of a feature's size is rounding error, such as 0.1 + 0.2 against 0.3.
-_ROUNDING = 4 * np.finfo(np.float64).eps
+ROUNDING = 4 * np.finfo(np.float64).eps
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Scaling:
         shift = centred.mean(axis=0)
         centred -= shift
         spread = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(train))
-        varies = spread > _ROUNDING * np.abs(origin)
+        varies = spread > ROUNDING * np.abs(origin)
         return cls(origin + shift, np.divide(1.0, spread, out=np.zeros_like(spread), where=varies))
 
     def __call__(self, X: Floats) -> Floats:

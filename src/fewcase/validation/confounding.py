@@ -71,7 +71,7 @@ def propensities(confounds: Features, design: Design) -> Floats:
     basis = confound_basis(confounds, Fold(rows, rows[:0])) * np.sqrt(len(rows))
     terms = np.column_stack([basis, np.zeros(len(rows))])
     weights = _units(design)[1].size / len(rows)
-    fit = LogisticRegression(C=10 * weights, max_iter=1000).fit(terms, design.labels)
+    fit = LogisticRegression(C=100 * weights, max_iter=1000).fit(terms, design.labels)
     return np.asarray(fit.predict_proba(terms))
 
 
