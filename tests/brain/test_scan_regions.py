@@ -1,0 +1,109 @@
+"""Regional tests and the vote of the top regions, against plain loops."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.stats import f_oneway
+from sklearn.metrics import balanced_accuracy_score
+from sklearn.neighbors import NearestCentroid
+from support import gaussian_cases
+
+from fewcase import GaussianClassifier, ProjectionSVM
+from fewcase.models.binding import bind
+from fewcase.models.interface import Fold
+from fewcase.models.top_regions import TopRegions
+from fewcase.validation.design import make_design
+from fewcase.validation.engine import Engine
+from fewcase.validation.folds import draw_folds
+from fewcase.validation.regions import pool_top_regions, region_trial, score_regions
+
+MEMBERS = np.split(np.arange(24), 8)
+
+
+def engine_for(model, X, design, top=None):
+    bound = bind(model, X, design.labels, design.classes, 0)
+    if top:
+        bound = replace(bound, model=TopRegions(bound.model, MEMBERS, top))
+    return Engine(bound, design.n_classes, None, 1)
+
+
+def test_p_values_are_those_of_a_plain_loop():
+    X, y = gaussian_cases((10, 10), 24, shift=1.5)
+    design = make_design(y)
+    trial = region_trial(design, 2, 9, np.random.default_rng(0), batched=False)
+    tested = np.concatenate([fold.test for fold in trial.folds])
+
+    def accuracy(own, labels):
+        fits = (
+            (NearestCentroid().fit(X[f.train][:, own], labels[f.train]), f) for f in trial.folds
+        )
+        predicted = np.concatenate([fit.predict(X[f.test][:, own]) for fit, f in fits])
+        return round(balanced_accuracy_score(labels[tested], predicted), 9)
+
+    table = np.array(
+        [[accuracy(own, labels) for labels in trial.labellings] for own in MEMBERS[:3]]
+    )
+    scores = score_regions(engine_for(NearestCentroid(), X, design), MEMBERS[:3], design, trial)
+    expected = [(row[0], np.mean(row >= row[0]), np.mean(table.max(0) >= row[0])) for row in table]
+    found = [(s.balanced_accuracy.value, s.p_value, s.p_corrected) for s in scores]
+    np.testing.assert_allclose(found, expected)
+
+
+def test_the_correction_holds_on_noise():
+    found = []
+    for seed in range(60):
+        X, y = gaussian_cases((8, 12), 24, shift=0, seed=seed)
+        design = make_design(y)
+        trial = region_trial(design, 2, 39, np.random.default_rng(seed), batched=False)
+        scores = score_regions(engine_for("pls-svm", X, design), MEMBERS, design, trial)
+        found.append(np.min([(s.p_corrected, s.p_value) for s in scores], axis=0) <= 0.05)
+    corrected, raw = np.mean(found, axis=0)
+    assert corrected <= 0.12 < raw
+
+
+def plain_answers(model, X, y, fold, count):
+    train, labels = X[fold.train], y[fold.train]
+    means = np.transpose([train[:, own].mean(axis=1) for own in MEMBERS])
+    best = np.argsort(-f_oneway(*(means[labels == k] for k in set(y))).statistic)[:count]
+    fits = ((model.fit(train[:, MEMBERS[r]], labels), MEMBERS[r]) for r in best)
+    return best, np.array([fit.predict(X[fold.test][:, own]) for fit, own in fits])
+
+
+@pytest.mark.parametrize("counts", [(14, 22), (12, 12, 12)])
+def test_each_labelling_chooses_and_fits_its_own_regions(counts):
+    X, y = gaussian_cases(counts, 24)
+    fold, model = Fold(np.arange(28), np.arange(28, 36)), GaussianClassifier()
+    labellings = np.random.default_rng(0).permuted(np.tile(y, (4, 1)), axis=1)
+    prepared = next(TopRegions(model, MEMBERS, 3).prepare(X, [fold], None))
+    found = prepared.decide(labellings[:, fold.train], len(counts), scored=True)
+    for i, labels in enumerate(labellings):
+        best, (first, second, third) = plain_answers(model, X, labels, fold, 3)
+        np.testing.assert_array_equal(found.regions[i], best)
+        np.testing.assert_array_equal(found.predicted[i], np.where(second == third, second, first))
+
+
+def test_pooling_adds_up_the_separate_classifiers():
+    X, y = gaussian_cases((9, 12), 24, shift=2)
+    design, model = make_design(y), ProjectionSVM()
+    engine = engine_for(model, X, design, top=4)
+    pooled, chosen = pool_top_regions(engine, design, "loo", 8, np.random.default_rng(0))
+    confusion, times = np.zeros((2, 2)), np.zeros(8)
+    for fold in draw_folds(design, "loo", None).folds:
+        best, answers = plain_answers(model, X, y, fold, 4)
+        confusion[y[fold.test[0]]] += np.bincount(answers.ravel(), minlength=2)
+        times[best] += 1
+    np.testing.assert_allclose(pooled.confusion_matrix, confusion)
+    np.testing.assert_allclose(chosen, times / len(y))
+
+
+def test_choosing_regions_gains_nothing_on_noise():
+    scores = []
+    for seed in range(40):
+        X, y = gaussian_cases((10, 10), 24, shift=0, seed=seed)
+        design = make_design(y)
+        folds = draw_folds(design, None, np.random.default_rng(seed), most_repeats=1).folds
+        scores += [
+            *engine_for("pls-svm", X, design, top=1).balanced_accuracies(folds, y[None], None)
+        ]
+    assert np.mean(scores) == pytest.approx(0.5, abs=0.06)
