@@ -17,7 +17,8 @@ NAMES = {2: "Area 1", 5: "Left pole", 9: "Área 3"}
 LISTS = {
     "mricron.txt": "2 Area 1 2001\r\n5 Left pole 2002\r\n9 Área 3 2101\r\n\r\n",
     "plain.txt": "\ufeff9 Área 3\n2 Area 1\n5 Left pole",
-    "freesurfer.txt": "# colours\n0 Unknown 0 0 0 0\n2 Area 1 5 9 2 0\n5 Left pole 2 5 9 0\n9 Área 3 9 2 5 0",
+    "freesurfer.txt": "# colours\n0 Unknown 0 0 0 0\n"
+    "2 Area 1 5 9 2 0\n5 Left pole 2 5 9 0\n9 Área 3 9 2 5 0",
     "snap.txt": '0 0 0 0 0 "Clear"\n2 9 0 0 1 "Area 1"\n5 0 9 0 1 "Left pole"\n9 0 0 9 1 "Área 3"',
     "spm.txt": "A1\tArea 1\t2\nLP\tLeft pole\t5\nA3\tÁrea 3\t9\n",
     "bids.tsv": "index\tabbreviation\tname\n2\tA\tArea 1\n5\tB\tLeft pole\n9\tC\tÁrea 3\n",

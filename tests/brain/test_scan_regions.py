@@ -10,6 +10,7 @@ from sklearn.neighbors import NearestCentroid
 from support import gaussian_cases
 
 from fewcase import GaussianClassifier, ProjectionSVM
+from fewcase.models import kernels
 from fewcase.models.binding import bind
 from fewcase.models.interface import Fold
 from fewcase.models.top_regions import TopRegions
@@ -107,3 +108,14 @@ def test_choosing_regions_gains_nothing_on_noise():
             *engine_for("pls-svm", X, design, top=1).balanced_accuracies(folds, y[None], None)
         ]
     assert np.mean(scores) == pytest.approx(0.5, abs=0.06)
+
+
+def test_threads_share_the_order_of_a_large_table_only_while_it_is_in_use(monkeypatch):
+    monkeypatch.setattr(kernels, "_WORTH_SHARING", 0)
+    X = gaussian_cases()[0]
+    order = kernels.table_order(X)
+    assert kernels.table_order(X) is order
+    reversed_order = -order
+    del order
+    X *= -1
+    np.testing.assert_array_equal(kernels.table_order(X), reversed_order)

@@ -1,5 +1,8 @@
 """The four ways in which the blend measures how alike two cases are. None looks at a label."""
 
+from threading import Lock
+from weakref import WeakValueDictionary, finalize
+
 import numpy as np
 
 from fewcase.arrays import Floats, Ints
@@ -7,6 +10,9 @@ from fewcase.models.rank_loops import add_city_block, clipped_scores, standing
 
 _CLIP = 3.0  # standard deviations: one wild value must not decide a distance
 _BLOCK = 1024  # features at a time, to stay in the cache
+_WORTH_SHARING = 2**22
+_orders_in_use: WeakValueDictionary[int, Ints] = WeakValueDictionary()
+_ordering = Lock()
 
 
 def blend_kernels(X: Floats, rows: Ints, n_reference: int, order: Ints | None = None) -> Floats:
@@ -49,7 +55,23 @@ def blend_kernels(X: Floats, rows: Ints, n_reference: int, order: Ints | None = 
 
 
 def table_order(X: Floats) -> Ints:
-    """Every case's standing in the whole table, from which each fold's follows exactly."""
+    """Every case's standing in the whole table, from which each fold's follows exactly.
+
+    Threads that work on one table at the same time share it, or memory would grow with the jobs.
+    """
+    if X.size < _WORTH_SHARING:
+        return _table_order(X)
+    with _ordering:
+        order = _orders_in_use.get(id(X))
+        if order is None:
+            order = _table_order(X)
+            _orders_in_use[id(X)] = order
+        # Holding the order holds the table too, so that its id is not given to another.
+        finalize(order, id, X)
+        return order
+
+
+def _table_order(X: Floats) -> Ints:
     order = np.empty(X.shape, dtype=np.int16)
     for start in range(0, X.shape[1], _BLOCK):
         block = _floats(X[:, start : start + _BLOCK])
