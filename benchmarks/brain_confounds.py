@@ -44,7 +44,9 @@ def table(kind, n, signal, seed):
 def both_ways(frame, model, seed):
     """Score and p-value, plain and then as fewcase does it; and whether it balanced."""
     options = CaseOptions.of(label="label", confounds="age,sex")
-    run = Run.start(load_cases(frame, options), options, model, Settings(None, 99, seed, 1))
+    # Binary rows can be equal by chance, and are not copies.
+    cases = replace(load_cases(frame, options), together=None)
+    run = Run.start(cases, options, model, Settings(None, 99, seed, 1))
     bound = run.engine.bound
     plain = replace(run.engine, bound=replace(bound, model=replace(bound.model, balance=False)))
     found = []

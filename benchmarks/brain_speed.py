@@ -1,9 +1,10 @@
 """Time and memory of studies of scans, each beside its target. Ratios are of one core's CPU time.
 
-    python benchmarks/brain_speed.py [loading] [decoder] [scaling] [paper] [lesions] [paper-auto]
+    python benchmarks/brain_speed.py [loading] [decoder] [scaling] [paper] [lesions]
+        [paper-auto] [lesions-auto]
 
 With no part named, all run but the last two, which take a few minutes each. Peers are timed on a
-slice and scaled. `paper`, `paper-auto` and `lesions` run the whole command, from the files.
+slice and scaled. The last four run the whole command, from the files to the report.
 """
 
 import json
@@ -151,20 +152,18 @@ def paper_auto():
     )
 
 
-def lesions():
-    command(
-        "Lesions, auto, two jobs",
-        LESIONS,
-        "--atlas",
-        DATA / "brain/atlas/aal.nii.gz",
-        "--jobs",
-        "2",
-    )
+def lesions(model="pls-svm"):
+    atlas = DATA / "brain/atlas/aal.nii.gz"
+    command(f"Lesions, {model}, two jobs", LESIONS, "--atlas", atlas, "--model", model, "--jobs", 2)
+
+
+def lesions_auto():
+    lesions("auto")
 
 
 if __name__ == "__main__":
-    every = (loading, decoder, scaling, paper, lesions, paper_auto)
+    every = (loading, decoder, scaling, paper, lesions, paper_auto, lesions_auto)
     parts = {part.__name__.replace("_", "-"): part for part in every}
     with SCRATCH, threadpool_limits(1):
-        for name in sys.argv[1:] or list(parts)[:4]:
+        for name in sys.argv[1:] or list(parts)[:5]:
             parts[name]()

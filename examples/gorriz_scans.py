@@ -91,8 +91,11 @@ def table_2(found, columns):
     return table.rename_axis(None)
 
 
-def measures(y, answers):
-    """`answers` has a column for each classifier. Their counts are pooled."""
+def measures(y, answers, spread):
+    """`answers` has a column for each classifier. Their counts are pooled.
+
+    `spread` adds the SD of their accuracies, which needs the same regions for every case.
+    """
     tn, fp, fn, tp = np.bincount((2 * y[:, None] + answers).ravel(), minlength=4).astype(float)
     each = (answers == y[:, None]).mean(axis=0)
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -106,7 +109,8 @@ def measures(y, answers):
             "Negative likelihood ratio": (1 - sensitivity) / specificity,
         }
     return {
-        "Accuracy": f"{each.mean():.4f}" + (f" ± {each.std(ddof=1):.4f}" if len(each) > 1 else ""),
+        "Accuracy": f"{each.mean():.4f}"
+        + (f" ± {each.std(ddof=1):.4f}" if spread and len(each) > 1 else ""),
         **{name: f"{value:.4f}" for name, value in figures.items()},
         "[TN FP] [FN TP]": f"[{tn:.0f} {fp:.0f}] [{fn:.0f} {tp:.0f}]",
     }
@@ -126,7 +130,10 @@ def table_3(found):
     }
     return {
         title: pd.DataFrame(
-            {name: measures(found.y, answers(field)) for name, field in METHODS.items()}
+            {
+                name: measures(found.y, answers(field), "paper" in title)
+                for name, field in METHODS.items()
+            }
         )
         for title, answers in parts.items()
     }

@@ -125,6 +125,13 @@ def test_a_gap_in_one_class_leaves_no_trace(tmp_path, mask, gap, code):
     assert f"voxels-{code}" in codes(found)
 
 
+def test_zeros_are_gaps_in_signed_maps_unless_they_are_thresholded(tmp_path):
+    maps = BRAIN * np.random.default_rng(0).normal(size=DATA.shape)
+    assert load(write(tmp_path, maps * (np.abs(maps) > 1), Y)).origin.not_covered == 0
+    maps[Y == "a", :, :, :4] = 0
+    assert load(write(tmp_path, maps, Y)).origin.not_covered == 126
+
+
 def test_the_computed_mask_drops_the_background_even_if_scans_are_read_twice(tmp_path, monkeypatch):
     noisy = DATA + np.random.default_rng(0).normal(0, 0.2, DATA.shape).astype("f4")
     monkeypatch.setattr(masking, "_KEPT_BYTES", 5000)
@@ -186,7 +193,7 @@ def test_an_unfit_new_scan_is_named(table, data, affine, message):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"top_regions": 3}, "--top-regions needs --atlas"),
+        ({"atlas_names": "names.txt"}, "--atlas-names needs --atlas"),
         ({"images": None, "smooth": 4}, "--smooth needs --images"),
         ({"intensity": "max"}, "--intensity takes"),
         ({"intensity": "reference"}, "needs --reference"),

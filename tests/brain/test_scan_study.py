@@ -111,9 +111,21 @@ def test_the_command_takes_top_regions_with_confounds(table):
     assert found["evaluation"]["balanced_accuracy"]["value"] > 0.75
 
 
-def test_too_many_top_regions(table):
-    with pytest.raises(InputError, match="only 6 regions"):
-        study(table, atlas="atlas.nii.gz", top_regions=7)
+@pytest.mark.parametrize(
+    ("atlas", "message"), [("atlas.nii.gz", "only 6"), (None, "needs --atlas")]
+)
+def test_top_regions_need_enough_regions(table, atlas, message):
+    with pytest.raises(InputError, match=message):
+        study(table, atlas=atlas, top_regions=7)
+
+
+def test_a_saved_vote_of_regions_predicts_new_scans(table, tmp_path):
+    options = {"atlas": "atlas.nii.gz", "top_regions": 1, "confounds": "age"}
+    fewcase.fit(table, "label", images="file", **options).save(tmp_path / "model.fewcase")
+    data, labels = volumes(12, seed=9)
+    new = write(tmp_path, data, labels, age=np.linspace(60, 80, 12))
+    found = fewcase.load(tmp_path / "model.fewcase").predict(new)
+    assert list(found["prediction"]) == list(labels)
 
 
 def test_the_example_prints_the_tables_and_draws_the_figures(table, tmp_path, monkeypatch, capsys):

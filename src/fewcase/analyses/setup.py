@@ -11,6 +11,7 @@ from fewcase.analyses.covariate_columns import covariate_columns
 from fewcase.cases.cases import Cases
 from fewcase.cases.load import CaseOptions
 from fewcase.cases.table_options import comma_separated
+from fewcase.cases.volumes.atlas import Atlas
 from fewcase.cases.volumes.extraction import VolumeExtraction
 from fewcase.errors import InputError
 from fewcase.models.binding import Bound, bind
@@ -54,17 +55,12 @@ def design_of(cases: Cases, options: CaseOptions) -> Design:
 def set_up(model: Any, cases: Cases, options: CaseOptions, design: Design, seed: int) -> Setup:
     """`cases` may hold new cases after those of `design`, whose labels are then never read."""
     bound = bare = bind(model, cases.features, design.labels, design.classes, seed)
+    atlas = None
     if isinstance(cases.extraction, VolumeExtraction):
         bound = bare = _on_voxels(bare)
-        atlas, count = cases.extraction.atlas, options.volumes.top_regions
-        if atlas is not None and count is not None:
-            if count > len(atlas.labels):
-                raise InputError(
-                    f"--top-regions is {count}, but only {len(atlas.labels)} regions of the atlas "
-                    "lie in the mask. Ask for fewer."
-                )
-            top = TopRegions(bare.model, atlas.members(), count)
-            bound = Bound(f"{bare.name}, as a vote of the top {count} regions", top, bare.X)
+        atlas = cases.extraction.atlas
+    if options.volumes.top_regions is not None:
+        bound = _by_top_regions(bare, atlas, options.volumes.top_regions)
     confounds = _confounds(cases, options, design)
     if confounds is None:
         return Setup(bound, bare)
@@ -78,6 +74,18 @@ def _on_voxels(bound: Bound) -> Bound:
     if not isinstance(bound.model, PairwiseSVM):
         return bound
     return replace(bound, model=copy(bound.model).set_params(standardize=False))
+
+
+def _by_top_regions(bound: Bound, atlas: Atlas | None, count: int) -> Bound:
+    if atlas is None:
+        raise InputError("--top-regions needs --atlas. Give that too.")
+    if count > len(atlas.labels):
+        raise InputError(
+            f"--top-regions is {count}, but only {len(atlas.labels)} regions of the atlas lie in "
+            "the mask. Ask for fewer."
+        )
+    top = TopRegions(bound.model, atlas.members(), count)
+    return Bound(f"{bound.name}, as a vote of the top {count} regions", top, bound.X)
 
 
 def _confounds(cases: Cases, options: CaseOptions, design: Design) -> Features | None:

@@ -50,7 +50,7 @@ class VolumeOptions:
 
 _NEEDS = {
     **dict.fromkeys(("mask", "intensity", "reference", "smooth", "atlas"), "images"),
-    **dict.fromkeys(("atlas_names", "top_regions"), "atlas"),
+    "atlas_names": "atlas",
 }
 
 

@@ -33,7 +33,7 @@ class Preparation:
     not_finite: int
     """Voxels of the mask that were left out because some scan has no finite value there."""
     not_covered: int
-    """Those left out because some intensity images, but not all, are exactly zero there."""
+    """Those left out because some scans, but not all, are exactly zero there."""
     kind: str
     intensity: str
     smooth: float

@@ -43,7 +43,7 @@ def read_masked(scans: Scans, mask: Ints | None, reference: Ints) -> Masked:
     kind = survey.kind()
     if not survey.ever_nonzero.any():
         raise InputError("Every scan is empty inside the mask. Check --images and --mask.")
-    covered = _covered(values, scans) if kind == "intensity" else np.ones_like(finite)
+    covered = _covered(values, scans, kind)
     usable = finite & covered
     if not usable.any():
         worst = int(np.argmin([np.isfinite(scan).sum() for scan in values]))
@@ -51,9 +51,7 @@ def read_masked(scans: Scans, mask: Ints | None, reference: Ints) -> Masked:
             f"No voxel has a value in every scan, and {scans.name(worst)} has the fewest. "
             "Repair that scan, or remove its row."
         )
-    in_all = np.isfinite(reference_values).all(axis=0)
-    if kind == "intensity" and len(reference):
-        in_all &= _covered(reference_values, scans)
+    in_all = np.isfinite(reference_values).all(axis=0) & _covered(reference_values, scans, kind)
     return Masked(
         _keep_columns(values, usable),
         voxels[usable].astype(np.int32),
@@ -116,19 +114,21 @@ def _first_pass(scans: Scans, survey: Survey) -> dict[int, _Packed]:
     return kept
 
 
-def _covered(values: Floats, scans: Scans) -> Bools:
-    """In an intensity image, an exact zero where others have signal was outside the scanner's view.
+def _covered(values: Floats, scans: Scans, kind: str) -> Bools:
+    """In a continuous image, an exact zero where others have a value lies outside the scan.
 
-    Kept, it would tell apart scanners or protocols. Zeros in most voxels are low counts instead.
+    Kept, it would tell apart scanners or protocols. Zeros nearly everywhere are instead low counts
+    or a threshold.
     """
     zeros = np.zeros(values.shape[1], dtype=np.int32)
-    for case, scan in enumerate(values):
-        empty = scan == 0
-        if empty.all():
-            raise InputError(f"{scans.name(case)} is empty. Repair it, or remove its row.")
-        zeros += empty
+    if kind in ("intensity", "signed") and values.size:
+        for case, scan in enumerate(values):
+            empty = scan == 0
+            if kind == "intensity" and empty.all():
+                raise InputError(f"{scans.name(case)} is empty. Repair it, or remove its row.")
+            zeros += empty
     in_some = (zeros > 0) & (zeros < len(values))
-    return np.asarray(~in_some if in_some.sum() < (zeros == 0).sum() else np.ones_like(in_some))
+    return np.asarray(~in_some | (in_some.sum() > 4 * (zeros == 0).sum()))
 
 
 def _keep_columns(values: Floats, kept: Bools) -> Floats:
