@@ -12,7 +12,7 @@ import fewcase
 from fewcase.cases.load import CaseOptions, load_cases
 from fewcase.errors import InputError
 
-DRAWS, NOISE_DRAWS = 200, 30
+DRAWS, NOISE_DRAWS = 100, 30
 ROUTINE = {"missing-values", "separating-feature", "constant-column"}
 
 

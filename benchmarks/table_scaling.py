@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 import fewcase
 
-SHAPES = [(40, 20), (400, 20), (40, 200), (40, 2000), (40, 20_000)]
+SHAPES = [(40, 20), (400, 20), (4000, 20), (40, 200), (40, 2000), (40, 20_000)]
 
 
 def cpu_seconds(rows, features):

@@ -82,6 +82,15 @@ def test_text(form, tmp_path):
     assert list(cases.rows.ids) == list(clinic()["id"])
 
 
+@pytest.mark.parametrize(
+    "form", ["plain", "decimal commas", "Windows line ends", "title", "empty rows", "stray spaces"]
+)
+def test_long_lines_are_read_alike(form, tmp_path):
+    padded = TEXTS[form].replace("Zürich", "Zürich" + " " * 20_000)
+    (tmp_path / "t.csv").write_bytes(padded.encode())
+    assert_is_clinic(load(tmp_path / "t.csv"))
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252", "utf-16", "utf-16-le", "utf-16-be"])
 def test_encoding(encoding, tmp_path):
     (tmp_path / "t.txt").write_bytes(csv(sep="\t").encode(encoding))

@@ -130,7 +130,7 @@ def test_any_table_gives_a_study_or_a_message(table):
 @seeded(60)
 @given(
     st.sampled_from([(",", "."), (";", "."), (";", ","), ("\t", "."), ("\t", ","), ("|", ".")]),
-    st.sampled_from([1, 2, 5, 150]),
+    st.sampled_from([1, 2, 5, 500]),
     st.sampled_from(["x", "left side, cm ", "a;b ", "it's "]),
     st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_NONNUMERIC, csv.QUOTE_ALL]),
     st.sampled_from(["", "Cases seen in the clinic, all years\n"]),

@@ -47,7 +47,7 @@ def read_columns(table: Table, options: TableOptions) -> Columns:
     words: dict[str, list[str | None]] = {}
     remarks, faults = defaultdict(list), {}
 
-    for j in np.flatnonzero(numbers.bounds.any(axis=0)):
+    for j in np.flatnonzero(numbers.bounds.any(axis=0)).tolist():
         worded[j] |= _are_bands(numbers.values[:, j], numbers.bounds[:, j])
     for j in np.flatnonzero(worded | numbers.unread.any(axis=0)).tolist():
         name = names[j]

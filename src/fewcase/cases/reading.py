@@ -94,8 +94,10 @@ def _from_file(path: Path, options: TableOptions, wanted: Collection[str]) -> Ta
         if suffix in READERS:
             return _from_frame(READERS[suffix](content), options, declared=False)
         grid, lengths = read_delimited(content, options)
-    except (InputError, MemoryError, ImportError):
+    except (InputError, ImportError):
         raise
+    except MemoryError as error:
+        raise InputError(f"{path} does not fit in memory. Keep fewer rows or columns.") from error
     except UnicodeError as error:
         raise InputError(
             f"{path} is not text in a usual encoding. Give a table, such as CSV in UTF-8 or xlsx, "

@@ -9,7 +9,7 @@ from fewcase.cases.checks.repeated_measures import NOT_SUBJECTS, quoted
 from fewcase.errors import InputError
 from fewcase.models.encoding import Features
 
-_FEWEST_VALUES = 8
+_FEWEST_VALUES, _FEWEST_REPEATS = 8, 20
 
 
 def check_subject_features(features: Features, labels: Ints, distinct: Ints) -> None:
@@ -47,6 +47,8 @@ def check_subject_features(features: Features, labels: Ints, distinct: Ints) -> 
 
 def _alike(values: Floats, groups: Groups, labels: Ints) -> bool:
     """Whether other features vary less than half as much within a group as within a class."""
+    if groups.repeats < _FEWEST_REPEATS:
+        return False
     frame = pd.DataFrame(values)
     within = [
         ((frame - frame.groupby(ids).transform("mean")) ** 2).sum() / (len(ids) - ids.max() - 1)

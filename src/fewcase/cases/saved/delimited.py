@@ -1,13 +1,15 @@
 """CSV, TSV and their kin."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from io import BytesIO, TextIOWrapper
 from itertools import islice
 from typing import AnyStr
 
 import chardet
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from clevercsv import Detector
 
 from fewcase.arrays import Ints
@@ -19,6 +21,7 @@ from fewcase.errors import InputError
 # Given other code pages too, chardet misjudges the few accents in a table of numbers.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _SEPARATORS = [",", ";", "\t", "|", " "]
+_LONG_LINE = 2000
 _HEAD, _SAMPLE_LINES, _SAMPLE_WIDTH = 150, 40, 120
 
 
@@ -34,16 +37,19 @@ def read_delimited(content: bytes, options: TableOptions) -> tuple[Grid, Ints]:
         separator, quote = _dialect(TextIOWrapper(BytesIO(content), encoding), options.separator)
     except LookupError as error:
         raise InputError(f"There is no encoding {encoding!r}. Try utf-8 or cp1252.") from error
-    check_cells(_gaps(content, separator.encode()) + max(map(content.count, b"\r\n")))
+    n_lines = max(map(content.count, b"\r\n"))
+    check_cells(_gaps(content, separator.encode()) + n_lines)
+    wide = len(content) > _LONG_LINE * n_lines > 0
+    bare = wide and separator != " " and quote.encode() not in content
     lengths: list[int] = []
 
-    def rows() -> Iterator[list[str]]:
+    def rows() -> Iterator[Sequence[str]]:
         lines = _lines(TextIOWrapper(BytesIO(content), encoding), separator)
         reader = csv.reader(
             lines, delimiter=separator, quotechar=quote, skipinitialspace=True, strict=True
         )
         try:
-            for row in filter(any, reader):
+            for row in _split(lines, separator) if bare else filter(any, reader):
                 lengths.append(len(row))
                 yield row
         except csv.Error as error:
@@ -76,6 +82,14 @@ def _lines(text: TextIOWrapper, separator: str) -> Iterator[str]:
         if len(line) > MOST_COLUMNS:
             check_shape(1, _gaps(line, separator))
         yield line.replace("\0", "")
+
+
+def _split(lines: Iterator[str], separator: str) -> Iterator[Sequence[str]]:
+    """Arrow splits long lines that have no quotes without making a Python string of each cell."""
+    for line in lines:
+        if line.strip(f"{separator} \n"):
+            text = pa.array([line.removesuffix("\n")], pa.large_string())
+            yield pc.split_pattern(text, separator).flatten()
 
 
 def _gaps(text: AnyStr, separator: AnyStr) -> int:

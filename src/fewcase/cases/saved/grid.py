@@ -58,11 +58,12 @@ def plain_numbers(strings: Any, pattern: str = _NUMBER) -> Floats:
 
 
 def grid_of_rows(rows: Iterable[Sequence[Any]], transpose: bool, *, typed: bool) -> Grid:
-    """Rows of strings or, if `typed`, of any values. Short rows are padded."""
+    """Lists or Arrow arrays of strings; if `typed`, lists of any values. Short rows are padded."""
     lengths: list[int] = []
     cells = _Cells()
     for batch in _batches(rows, lengths, transpose):
-        cells.add(list(chain.from_iterable(batch)), typed=typed)
+        in_arrow = batch and isinstance(batch[0], pa.Array)
+        cells.add(pa.concat_arrays(batch) if in_arrow else list(chain(*batch)), typed=typed)
     given = np.arange(max(lengths, default=0)) < np.array(lengths, dtype=int)[:, None]
     if given.all():
         strings, places, values = cells.joined()
@@ -121,7 +122,7 @@ class _Cells:
         self.numbers: list[Floats] = []
         self.written: list[Bools] = []
 
-    def add(self, cells: list[Any], *, typed: bool) -> None:
+    def add(self, cells: Any, *, typed: bool) -> None:
         if typed:
             cells = list(map(_plain, cells))
             stored = np.array([_stored_number(cell) for cell in cells], dtype=np.float64)
