@@ -105,17 +105,17 @@ def _target_words(forecast: Forecast) -> str:
     if target.answer == "reachable":
         return f"Reaching {goal} takes {_needed(forecast, target)}. {chance}"
     guess = f" If so, it takes {_needed(forecast, target)}." if target.per_class else ""
-    if not guess and target.low:
+    if not guess and target.low and target.low > forecast.per_class:
         guess = f" If one does, it is {_size(forecast, target.low)} or more."
     return f"This pilot cannot tell whether more {noun}s will get to {goal}. {chance}{guess}"
 
 
 def _needed(forecast: Forecast, target: Target) -> str:
     assert target.per_class is not None
-    upper = "no upper limit" if target.high is None else f"{target.high:,}"
+    upper = "upwards" if target.high is None else f"to {target.high:,}"
     enough = ", which the pilot has" if target.per_class <= forecast.per_class else ""
     return (
-        f"about {_size(forecast, target.per_class)} (95% range {target.low:,} to {upper}), or "
+        f"about {_size(forecast, target.per_class)} (95% range {target.low:,} {upper}), or "
         f"{counted(target.total or 0, forecast.counted)} in all{enough}"
     )
 
@@ -127,9 +127,9 @@ def _difference(forecast: Forecast) -> str:
     if estimate < forecast.chance:
         reason = "a score below chance is bad luck, which a new sample would not repeat"
     elif now > estimate:
-        reason = "folds train on only part of the pilot, and the forecast also weighs the scores"
+        reason = "folds train on only part of the pilot, and the forecast allows for luck"
     else:
-        reason = "the forecast also weighs the scores, and allows for luck in a small sample"
+        reason = "the forecast allows for luck, which tends to flatter a high score from few cases"
     return (
         f"At the present size the forecast is {now:.1%} and cross-validation gave {estimate:.1%}: "
         f"{reason}."

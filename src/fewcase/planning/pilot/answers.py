@@ -16,7 +16,8 @@ from fewcase.result import Estimate
 
 WORTHWHILE = 0.02
 """The gain from four times the cases for which the advice is to collect them."""
-_LIKELY, _UNLIKELY = 0.8, 0.05
+LIKELY, UNLIKELY = 0.8, 0.05
+"""The probabilities at which a target is called reachable, and out of reach."""
 _FEWEST_TO_TELL = 5
 
 
@@ -66,9 +67,9 @@ def reach(band: Band, target: float, per_class: int, total: int, signal: bool) -
     answer: Answer = "cannot-tell"
     if high is not None and high <= per_class:
         answer = "reached"
-    elif probability <= _UNLIKELY:
+    elif probability <= UNLIKELY:
         answer = "out-of-reach"
-    elif probability >= _LIKELY and signal and per_class >= _FEWEST_TO_TELL:
+    elif probability >= LIKELY and signal and per_class >= _FEWEST_TO_TELL:
         answer = "reachable"
     in_all = None if middle is None else ceil(middle * total / per_class)
     return Target(float(target), answer, probability, middle, low, high, in_all)

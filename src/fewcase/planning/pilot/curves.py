@@ -19,6 +19,7 @@ from fewcase.arrays import Floats
 from fewcase.result import Estimate
 
 _SLOWEST, _FASTEST = 0.35, 1.3  # bounds on c
+_NEARLY_PERFECT = 0.995  # no pilot can rule out perfection and allow this
 
 
 def to_separation(accuracy: ArrayLike, chance: ArrayLike) -> Floats:
@@ -33,7 +34,7 @@ def separation_at(parameters: Floats, ratio: ArrayLike) -> Floats:
     """The last axis of `parameters` holds s, ln k, the logit of c, and ln k for r below 1."""
     level, room, rate, room_below = np.moveaxis(parameters, -1, 0)
     above = np.greater(ratio, 1)
-    k = np.exp(np.where(above, room, room_below))
+    k = np.where(above, np.exp(room), np.exp(room_below))
     c = np.where(above, _SLOWEST + (_FASTEST - _SLOWEST) * expit(rate), 1.0)
     growth = np.sqrt((1 + k) / (1 + k * np.power(ratio, -c)))
     return np.asarray(level * np.where(level > 0, growth, 1.0))
@@ -65,7 +66,9 @@ class Band:
     def accuracies(self, sizes: ArrayLike) -> Floats:
         """Shape (3, n_sizes). None is below chance."""
         separations = self.separations(sizes)
-        return np.where(separations > 0, to_accuracy(separations, self.chance), self.chance)
+        found = np.where(separations > 0, to_accuracy(separations, self.chance), self.chance)
+        found[2, found[2] > _NEARLY_PERFECT] = 1.0
+        return found
 
     def at(self, size: float) -> Estimate:
         low, middle, high = self.accuracies(size)[:, 0].tolist()

@@ -47,6 +47,10 @@ class Rule:
         # A pilot larger than any example has less room left: in theory k falls as 1 / size.
         beyond = max(signs.values["size"] - self.high[self.names.index("size")], 0)
         curves[:, 1] -= beyond / 2
+        # Most examples hold some signal, but a pilot near chance must not be credited with theirs:
+        # its level rises by no more than bad luck explains, and at chance it gains nothing.
+        curves[1, 0] = min(curves[1, 0], 2 * signs.separation + signs.luck)
+        curves[1, 1] += np.log(np.clip(signs.separation / signs.error, 1e-9, 1))
         return curves, margins * np.exp(-beyond / 4)
 
 

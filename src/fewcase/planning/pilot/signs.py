@@ -17,6 +17,7 @@ from fewcase.planning.pilot.subsets import SHARES, Measured
 from fewcase.validation.design import Design
 from fewcase.validation.engine import Engine
 from fewcase.validation.evaluation import Evaluation
+from fewcase.validation.folds import FOLDS
 from fewcase.validation.intervals import effective_size
 from fewcase.validation.predictions import Predictions
 
@@ -30,6 +31,8 @@ class Signs:
     """Of the cross-validated balanced accuracy."""
     error: float
     """About its standard error."""
+    luck: float
+    """That error, shrunk to nothing for a model that always names the same class."""
     values: dict[str, float]
     """NaN where the pilot or the model does not give one."""
 
@@ -49,7 +52,7 @@ def read_signs(
     level = separation(evaluation.balanced_accuracy.value)
     error = _standard_error(level, chance, trials)
     measured = np.interp(
-        np.log(np.multiply(SHARES, sizes.min())),
+        np.log(np.multiply(SHARES, curve[-1].per_class / (1 - 1 / FOLDS))),
         np.log([point.per_class for point in curve]),
         [separation(point.balanced_accuracy) for point in curve],
     )
@@ -66,7 +69,9 @@ def read_signs(
         **_from_predictions(evaluation.predictions, level, trials),
         **{f"model {name}": float(family == name) for name in FAMILIES},
     }
-    return Signs(level, error, values)
+    recalls = evaluation.confusion_matrix.diagonal() / evaluation.confusion_matrix.sum(axis=1)
+    evenness = 1 - recalls.var() / max(recalls.mean() * (1 - recalls.mean()), 1e-12)
+    return Signs(level, error, error * sqrt(max(evenness, 0)), values)
 
 
 def count_features(engine: Engine) -> int | None:

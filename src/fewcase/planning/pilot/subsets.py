@@ -1,10 +1,12 @@
 """The learning curve inside a pilot, from nested, stratified subsets of whole subjects."""
 
+import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
-from fewcase.arrays import Floats, Ints
+from fewcase.arrays import Bools, Floats, Ints
 from fewcase.models.interface import Fold
 from fewcase.validation.design import Design, Grouping
 from fewcase.validation.engine import Engine
@@ -27,7 +29,7 @@ class Measured:
     subsets: int
 
 
-def mean_size(design: Design, folds: list[Fold]) -> float:
+def _mean_size(design: Design, folds: list[Fold]) -> float:
     """How many of what the design counts the folds train on, in the pilot's smallest class."""
     sizes = design.per_class(design.counted)
     trained = np.zeros((len(folds), design.counted.count, design.n_classes), dtype=bool)
@@ -44,9 +46,12 @@ def measure_pilot(
     The given `evaluation` serves if it has such folds: they are what the rule was fitted to.
     """
     folds = draw_folds(design, None, np.random.default_rng(0))  # only their sizes matter
-    if evaluation is None or evaluation.folds != folds.description:
+    if evaluation is None:
         evaluation = run_evaluation(engine, design, None, 0, rng)
-    size = max(mean_size(design, folds.folds), 1.0)
+    elif evaluation.folds != folds.description:
+        with suppress(ValueError):  # the model may need the larger folds that it was given
+            evaluation = run_evaluation(engine, design, None, 0, rng)
+    size = max(_mean_size(design, folds.folds), 1.0)
     last = Measured(size, evaluation.balanced_accuracy.value, len(folds.folds))
     smaller = [point for point in measure_curve(engine, design, rng) if 0 < point.per_class < size]
     return evaluation, [*smaller, last]
@@ -56,18 +61,17 @@ def measure_curve(engine: Engine, design: Design, rng: np.random.Generator) -> l
     """The curve below the size of a fold. Sizes too small for the model are left out."""
     points = []
     for folds in draw_subsets(design, rng):
-        try:
-            accuracy = engine.balanced_accuracies(folds, design.labels[None], None)[0]
-        except ValueError:  # such as more neighbours, components or inner folds than cases
-            continue
-        points.append(Measured(mean_size(design, folds), float(accuracy), len(folds)))
+        # The model has run on whole folds, so whatever it objects to here is the lack of cases:
+        # fewer than its neighbours, components or inner folds.
+        with suppress(Exception), warnings.catch_warnings(action="ignore"):
+            accuracy = engine.balanced_accuracies(folds, design.labels[None], "Learning curve")[0]
+            points.append(Measured(_mean_size(design, folds), float(accuracy), len(folds)))
     return points
 
 
 def draw_subsets(design: Design, rng: np.random.Generator) -> list[list[Fold]]:
     """For each size, one subset of each fold's training cases, in the pilot's class proportions."""
     unit = _unit(design)
-    # Units with the same set of classes form a stratum.
     holds = unit.rows_per_class(design.labels, design.n_classes) > 0
     smallest = int(holds.sum(axis=0).min())
     folds = draw_folds(design, None, rng, most_repeats=_REPEATS).folds
@@ -96,7 +100,7 @@ def _unit(design: Design) -> Grouping:
     )
 
 
-def _places(unit: Grouping, holds: Floats, fold: Fold, rng: np.random.Generator) -> Floats:
+def _places(unit: Grouping, holds: Bools, fold: Fold, rng: np.random.Generator) -> Floats:
     """The share of the pilot at which each unit joins the subsets; infinite if it is held out."""
     trains = np.zeros(unit.count, dtype=bool)
     trains[unit.ids[fold.train]] = True
@@ -107,7 +111,7 @@ def _places(unit: Grouping, holds: Floats, fold: Fold, rng: np.random.Generator)
     return places
 
 
-def _subset(fold: Fold, drawn: Ints, free: bool) -> Fold:
+def _subset(fold: Fold, drawn: Bools, free: bool) -> Fold:
     train = fold.train[drawn[fold.train]]
     everything_else = free and len(drawn) - len(train) <= _MOST_TESTED
     return Fold(train, np.flatnonzero(~drawn) if everything_else else fold.test)
