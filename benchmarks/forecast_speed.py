@@ -19,7 +19,7 @@ PILOTS = {"retinopathy_debrecen": 25, "spambase": 25, "magic": 50, "colon_alon":
 
 def reference_seconds(model, X, y, subsets):
     """`learning_curve` at the same sizes, scaled to exactly as many subsets."""
-    splits, sizes = 10, np.array([0.15, 0.25, 0.4, 0.6, 0.8]) * len(y)
+    splits, sizes = 6, np.array([0.15, 0.25, 0.4, 0.6, 0.8]) * len(y)
     cv = StratifiedShuffleSplit(splits, test_size=0.2, random_state=0)
     options = {"train_sizes": sizes.round().astype(int), "cv": cv, "scoring": "balanced_accuracy"}
     return seconds(lambda: learning_curve(model, X, y, **options), 2) * subsets / (5 * splits)
@@ -30,7 +30,7 @@ def compare(name, X, y):
     engine = start_engine("auto", X, design, rng, None)
     evaluation = run_evaluation(engine, design, None, 0, rng)
     subsets = [point.subsets for point in forecast(X, y).measured]
-    study = seconds(lambda: run_evaluation(engine, design, None, 999, rng))
+    study = seconds(lambda: run_evaluation(engine, design, None, 999, rng), 2)
     untested = seconds(lambda: run_evaluation(engine, design, None, 0, rng))
     added = seconds(lambda: run_forecast(engine, design, rng, evaluation=evaluation), 5)
     alone = seconds(lambda: forecast(X, y), 5)
