@@ -64,7 +64,7 @@ def read_columns(table: Table, options: TableOptions) -> Columns:
         elif not np.isnan(numbers.values[:, j]).all():
             remarks["mixed-column"].append(name)
 
-    for j in np.flatnonzero([bool(_DATE_NAME.search(name)) for name in names]):
+    for j in np.flatnonzero([bool(_DATE_NAME.search(name)) for name in names]).tolist():
         if np.fmin.reduce(numbers.values[:, j]) > _SERIAL_DATES_FROM and names[j] not in words:
             remarks["date-column"].append(names[j])
     measured = {*faults, *remarks["date-column"]}
