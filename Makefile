@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint docs bench install-check
 
 demo: .venv/.installed
 	$(BIN)/fewcase demo
@@ -14,6 +14,15 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/.installed-dev
+	$(BIN)/mkdocs build --strict --quiet
+
+bench: .venv/.installed-dev
+	$(BIN)/python benchmarks/across_the_board.py
+
+install-check: .venv/.installed-dev
+	$(BIN)/python scripts/install_check.py $(PYTHONS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

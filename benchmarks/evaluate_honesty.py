@@ -120,6 +120,7 @@ def summary(runs):
     )
     columns = ["truth", "value", "covered", "below", "width", "peer_width", "false_positives"]
     table = 100 * figures.groupby(["signal", "cell"], sort=False)[columns].mean()
+    table = table.sort_index()
     near = table.loc["0.75"]
     return (
         f"{table.round(1).to_string()}\n"

@@ -42,7 +42,7 @@ def cited_works(study: Study, sections: Sequence[Section]) -> list[str]:
     works = {citations.TRIPOD, *(work for section in sections for work in section.citations)}
     if {"pls-svm", "ols-svm", "csl", "csl-ols"} & set(_model_names(study)):
         works.add(citations.GORRIZ)
-    if study.forecast.proxy:
+    if {"lda", "qda", "naive-bayes", "mixture"} & set(_model_names(study)):
         works.add(citations.SALAZAR)
     title = "classification when labelled cases are few and costly"
     return [f"fewcase {version('fewcase')}: {title}.", *sorted(works)]
