@@ -1,6 +1,6 @@
 """Every command and its Python counterpart, beside what a user would otherwise run.
 
-    make bench                                   # or: python benchmarks/across_the_board.py [JOB ...]
+    make bench    # or: python benchmarks/across_the_board.py [JOB ...]
 
 Every figure is a whole process on one thread, imports included. "First" starts with an empty
 Numba cache, so it includes compiling. The ratio is the peer's time over the second run's.
@@ -100,8 +100,9 @@ def time_job(name, scratch):
         )
         theirs += float(rest.split()[-1])
         print(
-            f"| {name} | {' × '.join(map(str, size))} | {first:.1f} | {second:.2f} | {python[0]:.2f} "
-            f"| {theirs:,.2f} | {theirs / second:,.1f} | {memory:.0f} | {their_memory:.0f} |",
+            f"| {name} | {' × '.join(map(str, size))} | {first:.1f} | {second:.2f} "
+            f"| {python[0]:.2f} | {theirs:,.2f} | {theirs / second:,.1f} "
+            f"| {memory:.0f} | {their_memory:.0f} |",
             flush=True,
         )
 

@@ -1,5 +1,7 @@
 """The `fewcase` program."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -23,6 +25,10 @@ for command in (demo, plan, study, fit, predict, features):
 
 def main() -> None:
     """Run a command. Bad input ends with one message and exit status 2."""
+    # Importing the scientific libraries makes a million lasting objects. Scanning them again and
+    # again for garbage, and once more at exit, would be a third of a short command's time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except InputError as error:

@@ -76,7 +76,7 @@ def read_signs(
 
 def count_features(engine: Engine) -> int | None:
     """None if the model takes something other than a table, such as texts."""
-    shape = getattr(engine.bound.X, "shape", ())
+    shape: tuple[int, ...] = getattr(engine.bound.X, "shape", ())
     return int(shape[1]) if len(shape) == 2 else None
 
 
