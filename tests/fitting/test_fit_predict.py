@@ -14,7 +14,6 @@ from support import gaussian_cases, run_command
 import fewcase
 from fewcase.models.catalogue import MODEL_NAMES, named_model
 
-HERE = Path(__file__).parent
 NUMBERS = ["a", "b", "c"]
 
 
@@ -143,14 +142,6 @@ def test_the_file_is_private_and_holds_no_ids_or_pickles(saved):
     assert "p0-" not in manifest
     assert saved.parent.name not in manifest
     assert {array.dtype.kind for array in arrays} <= set("fi")
-
-
-def test_format_1_opens_and_predicts_as_when_it_was_saved():
-    expected = pd.read_csv(HERE / "format-1.csv", keep_default_na=False)
-    found = fewcase.load(HERE / "format-1.fewcase").predict(expected[[*NUMBERS, "smoker"]])
-    assert found["prediction"].tolist() == expected["prediction"].tolist()
-    for column in ("probability_AD", "p_value_AD"):
-        np.testing.assert_allclose(found[column], expected[column], atol=1e-6)
 
 
 def with_manifest(path, change):

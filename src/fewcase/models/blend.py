@@ -91,7 +91,7 @@ class Blend:
         """Blend what `through` gives into shape (n_labellings, n_cases, n_classes)."""
         outputs = outputs.reshape(*outputs.shape[:2], *self.centre.shape)
         blended = np.einsum("ml,mndl->ndl", self.weights, outputs) - self.centre
-        return np.tensordot(blended, _corners(len(self.centre) + 1), (1, 1)).swapaxes(0, 1)
+        return np.einsum("ndl,kd->lnk", blended, _corners(len(self.centre) + 1))
 
     def decision(self, outputs: Floats, priors: ArrayLike | None) -> Decision:
         scores = self.scores(outputs)
@@ -120,7 +120,7 @@ class Training:
     def blend(self, labels: Ints, n_classes: int, *, calibrated: bool) -> Blend:
         n_labellings, n_train = labels.shape
         membership = indicators(labels, n_classes).astype(np.float64)
-        targets = np.tensordot(_corners(n_classes), membership, (0, 1)).transpose(2, 0, 1).copy()
+        targets = np.take(_corners(n_classes), labels.T, axis=0).swapaxes(1, 2).copy()
         residuals = self.members.left_out_residuals(targets.reshape(n_train, -1))
         residuals = residuals.reshape(-1, *targets.shape)
         errors = np.einsum("mndl,mndl->ml", residuals, residuals)

@@ -45,15 +45,16 @@ class _Exact:
         n = kernels.shape[1]
         solution = np.empty((len(kernels) * len(PENALTIES), n + 1, n))
         duals, intercepts = solution[:, :n], solution[:, n]
-        for member, dual in enumerate(duals):
-            kernel, penalty = divmod(member, len(PENALTIES))
-            dual[:] = _inverse(kernels[kernel] + PENALTIES[penalty] * np.eye(n))
+        penalised = kernels.repeat(len(PENALTIES), axis=0)
+        penalised.reshape(len(kernels), -1, n * n)[..., :: n + 1] += np.array(PENALTIES)[:, None]
+        for matrix, dual in zip(penalised, duals, strict=True):
+            _invert(matrix, out=dual)
         sums = duals.sum(axis=2)
         intercepts[:] = sums / sums.sum(axis=1, keepdims=True)
         duals -= sums[:, :, None] * intercepts[:, None, :]
         self._solution = solution
-        self._residuals = np.empty_like(duals)
-        for rows in together:
+        self._residuals = duals / duals.diagonal(axis1=1, axis2=2)[:, :, None]
+        for rows in (rows for rows in together if rows.shape[1] > 1):
             own = duals[:, rows[:, :, None], rows[:, None, :]]
             self._residuals[:, rows] = _solve_blocks(own, duals[:, rows])
 
@@ -112,13 +113,13 @@ def _spectrum(kernel: Floats) -> tuple[Floats, Floats, Floats]:
     return features @ rotation, variances, np.vstack([to_axes, -mean @ to_axes])
 
 
-def _inverse(matrix: Floats) -> Floats:
-    """Of a positive definite matrix; several times faster than the general routine."""
+def _invert(matrix: Floats, out: Floats) -> None:
+    """For a positive definite matrix, which is overwritten. Far faster than the general routine."""
     factor, failed = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)
     if failed:
         raise np.linalg.LinAlgError("A kernel is not positive definite.")
     root, _ = lapack.dtrtri(factor, lower=True, overwrite_c=True)
-    return np.asarray(root.T @ root)
+    np.matmul(root.T, root, out=out)
 
 
 def _solve_blocks(blocks: Floats, values: Floats) -> Floats:

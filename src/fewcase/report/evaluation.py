@@ -19,11 +19,14 @@ def describe(result: Evaluation) -> str:
 
 
 def how_good(result: Evaluation) -> str:
-    accuracy = result.balanced_accuracy
-    return (
-        f"On new cases, expect a balanced accuracy of {accuracy.value:.1%} (95% interval "
-        f"{accuracy.low:.1%} to {accuracy.high:.1%}). Guessing gives {1 / len(result.classes):.0%}."
-    )
+    accuracy, guessing = result.balanced_accuracy, 1 / len(result.classes)
+    figure = f"{accuracy.value:.1%} (95% interval {accuracy.low:.1%} to {accuracy.high:.1%})"
+    if accuracy.low <= guessing:
+        return (
+            f"Its balanced accuracy was {figure}, so it may do no better than guessing, which "
+            f"gives {guessing:.0%}."
+        )
+    return f"On new cases, expect a balanced accuracy of {figure}. Guessing gives {guessing:.0%}."
 
 
 def could_be_chance(result: Evaluation) -> str:

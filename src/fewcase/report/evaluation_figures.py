@@ -49,7 +49,7 @@ def permutations(result: Evaluation, ax: "Axes") -> "Axes":
     test = result.permutation
     assert test is not None
     ax.stairs(*np.histogram(test.null, bins=21), fill=True, color="#b5b5b5", label="shuffled")
-    ax.axvline(test.statistic, color=COLOURS[1], linewidth=2, label="true labels")
+    ax.axvline(test.statistic, 0, 0.85, color=COLOURS[1], linewidth=2, label="true labels")
     ax.margins(y=0.25)
     legend(ax, loc="upper left", ncols=2)
     return finish(ax, "Permutation test", "Balanced accuracy", "Permutations")

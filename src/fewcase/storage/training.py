@@ -13,19 +13,22 @@ from fewcase.cases.table_options import comma_separated
 from fewcase.storage.records import Training
 
 # Other options are in the extraction already, or say only how one file was laid out.
-_KEPT = ("classes", "missing", "subject", "subject_pattern", "block", "confounds", "top_regions")
-_PLAIN = (str, int, list, tuple)
+_KEPT = ("classes", "missing", "subject_pattern", "confounds", "top_regions")
+# These may also be given as one value for each case, which must not be saved.
+_KEPT_IF_COLUMNS = ("subject", "block")
 
 
 def record_of(cases: Cases, model: str, seed: int, options: Mapping[str, Any]) -> Training:
     rows = cases.rows
     assert rows.labels is not None
     confounds = _plain_columns(rows.table[comma_separated(options.get("confounds"))])
+    kept = {name: options[name] for name in _KEPT if options.get(name) is not None}
+    kept |= {name: options[name] for name in _KEPT_IF_COLUMNS if isinstance(options.get(name), str)}
     return Training(
         model=model,
         seed=seed,
         version=version("fewcase"),
-        options={name: options[name] for name in _KEPT if isinstance(options.get(name), _PLAIN)},
+        options=kept,
         features=cases.features,
         extraction=cases.extraction,
         confounds=confounds,

@@ -1,0 +1,86 @@
+"""Models of tables, scans and recordings, saved now and by earlier releases."""
+
+from pathlib import Path
+
+import mne
+import nibabel as nib
+import numpy as np
+import pandas as pd
+import pytest
+
+import fewcase
+
+FORMATS = Path(__file__).with_name("formats")
+Y = np.arange(24) % 2
+LABELS = np.array(["control", "ill"])[Y]
+AGES = 60.0 + np.arange(24) * 7 % 11
+
+
+def noise(seed, *shape):
+    # The legacy generator's stream is frozen, as the saved models need.
+    return np.random.RandomState(seed).normal(size=shape)
+
+
+def table(folder, seed):
+    frame = pd.DataFrame(noise(seed, 24, 3) + 2 * Y[:, None], columns=["a", "b", "c"]).round(5)
+    frame.loc[[2, 5], "c"] = np.nan
+    return frame.assign(word=np.tile(["x", "y", "z"], 8), age=AGES, label=LABELS), {
+        "confounds": "age"
+    }
+
+
+def scans(folder, seed, side=4):
+    volumes = 10 + noise(seed, 24, side, 4, 4)
+    volumes[:, :2] -= 3 * Y[:, None, None, None]
+    files = [str(folder / f"{seed}-{i}.nii") for i in range(24)]
+    for volume, file in zip(volumes, files, strict=True):
+        nib.save(nib.Nifti1Image(volume.astype(np.float32), np.eye(4)), file)
+    regions = 1 + np.indices((side, 4, 4), dtype=np.int16)[0]
+    nib.save(nib.Nifti1Image(regions, np.eye(4)), folder / "atlas.nii")
+    options = {
+        "images": "file",
+        "atlas": folder / "atlas.nii",
+        "top_regions": 3,
+        "model": "pls-svm",
+    }
+    return pd.DataFrame({"file": files, "label": LABELS}), options
+
+
+def recordings(folder, seed):
+    signals = noise(seed, 24, 2, 800) + Y[:, None, None] * np.sin(np.arange(800) * np.pi / 5)
+    files = [str(folder / f"{seed}-{i}_raw.fif") for i in range(24)]
+    for signal, file in zip(signals, files, strict=True):
+        raw = mne.io.RawArray(
+            1e-5 * signal, mne.create_info(["O1", "O2"], 100, "eeg"), verbose=False
+        )
+        raw.save(file, verbose=False)
+    return pd.DataFrame({"file": files, "label": LABELS}), {"eeg": "file", "model": "lda"}
+
+
+KINDS = pytest.mark.parametrize("kind", [table, scans, recordings])
+
+
+@KINDS
+def test_a_loaded_model_predicts_as_before_and_scores_a_cohort(kind, tmp_path):
+    source, options = kind(tmp_path, 0)
+    fitted = fewcase.fit(source, "label", **options)
+    fitted.save(tmp_path / "model")
+    loaded, new = fewcase.load(tmp_path / "model"), kind(tmp_path, 1)[0]
+    pd.testing.assert_frame_equal(loaded.predict(new), fitted.predict(new), check_exact=True)
+    new.to_excel(tmp_path / "new.xlsx", sheet_name="cohort", index=False)
+    cohort = loaded.score(tmp_path / "new.xlsx", "label", sheet="cohort")
+    assert cohort.evaluation.balanced_accuracy.value > 0.85
+
+
+@KINDS
+def test_format_1_opens_and_predicts_as_when_it_was_saved(kind, tmp_path):
+    found = fewcase.load(FORMATS / f"1-{kind.__name__}.fewcase").predict(kind(tmp_path, 1)[0])
+    expected = pd.read_csv(FORMATS / f"1-{kind.__name__}.csv")
+    pd.testing.assert_frame_equal(found[expected.columns], expected, check_dtype=False, atol=1e-4)
+
+
+def test_a_scan_on_another_grid_is_named(tmp_path):
+    source, options = scans(tmp_path, 0)
+    fitted = fewcase.fit(source, "label", **options)
+    with pytest.raises(fewcase.InputError, match=r"1-0\.nii"):
+        fitted.predict(scans(tmp_path, 1, side=5)[0])
