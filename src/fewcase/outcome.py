@@ -17,9 +17,9 @@ from fewcase.planning.forecasting import Forecast
 from fewcase.result import NOT_IN_JSON, Finding, Result
 from fewcase.validation.associations import Association
 from fewcase.validation.comparison import Comparison
-from fewcase.validation.evaluation import Evaluation
 from fewcase.validation.metrics import Prevalence
 from fewcase.validation.prediction_sets import PredictionSets
+from fewcase.validation.summary import Evaluation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

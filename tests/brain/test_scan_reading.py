@@ -9,6 +9,7 @@ from nilearn.maskers import NiftiMasker
 from support import shared
 
 from fewcase.cases.cases import Rows
+from fewcase.cases.table_options import TableOptions
 from fewcase.cases.volume_options import VolumeOptions
 from fewcase.cases.volumes import masking
 from fewcase.cases.volumes.load import volume_cases
@@ -175,7 +176,7 @@ def test_volumes_sorted_by_class_pass_as_subjects_only_without_drift(tmp_path):
 def test_new_scans_get_the_features_of_training(table):
     cases = load(table, smooth=5, atlas="atlas.nii.gz", reference="40")
     pd.read_csv(table)[["file"]][5:].to_csv(table.with_name("new.csv"), index=False)
-    new = cases.extraction.new_cases(table.with_name("new.csv"), None)
+    new = cases.extraction.new_cases(table.with_name("new.csv"), TableOptions())
     np.testing.assert_array_equal(new.features.values, cases.features.values[5:])
 
 
@@ -187,7 +188,7 @@ def test_an_unfit_new_scan_is_named(table, data, affine, message):
     extraction = load(table).extraction
     frame = pd.DataFrame({"file": [str(save(table.with_name("new.nii"), data, affine))]})
     with pytest.raises(InputError, match=f"new.nii {message}"):
-        extraction.new_cases(frame, None)
+        extraction.new_cases(frame, TableOptions())
 
 
 @pytest.mark.parametrize(

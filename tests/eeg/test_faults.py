@@ -16,6 +16,7 @@ from eeg_support import (
 
 from fewcase import InputError, evaluate
 from fewcase.cases.eeg.table import eeg_features
+from fewcase.cases.table_options import TableOptions
 
 
 def accuracy(cases):
@@ -81,7 +82,7 @@ def test_length_alone_gives_the_class_away_unless_it_is_equalised():
     as_given = cases_of(raws, label=labels, equal_length=False)
     assert "eeg-unequal-length" in codes(as_given.rows.findings)
     assert accuracy(as_given) > 0.8
-    new = equalised.extraction.new_cases(raws[1], None).features.values
+    new = equalised.extraction.new_cases(raws[1], TableOptions()).features.values
     np.testing.assert_allclose(new[0], welch_features(raws[1].get_data(stop=3 * 128)), atol=1e-10)
 
 
@@ -108,10 +109,12 @@ def test_a_flat_recording_and_a_copy_are_named_but_not_in_the_findings(tmp_path,
 def test_new_recordings_get_the_same_features_or_a_named_channel():
     raw = run_of()
     cases = cases_of(raw, events="a=left,b=right", interval="0,2.5")
-    again = cases.extraction.new_cases(raw.copy().reorder_channels(raw.ch_names[::-1]), "label")
+    again = cases.extraction.new_cases(
+        raw.copy().reorder_channels(raw.ch_names[::-1]), TableOptions("label")
+    )
     np.testing.assert_array_equal(again.features.values, cases.features.values)
     np.testing.assert_array_equal(again.rows.labels, cases.rows.labels)
     with pytest.raises(InputError, match="no channel 'C4'"):
-        cases.extraction.new_cases(raw.copy().drop_channels("C4"), None)
+        cases.extraction.new_cases(raw.copy().drop_channels("C4"), TableOptions())
     with pytest.raises(InputError, match="no usable signal on 'Oz'"):
-        cases.extraction.new_cases(raw.copy().apply_function(lambda x: 0 * x, "Oz"), None)
+        cases.extraction.new_cases(raw.copy().apply_function(lambda x: 0 * x, "Oz"), TableOptions())

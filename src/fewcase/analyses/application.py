@@ -22,10 +22,10 @@ from fewcase.parallel import one_thread
 from fewcase.result import Finding
 from fewcase.validation.design import Design, make_design
 from fewcase.validation.engine import decide
-from fewcase.validation.evaluation import Evaluation
 from fewcase.validation.external import score_cohort
 from fewcase.validation.metrics import Prevalence, class_shares
 from fewcase.validation.prediction_sets import sets_frame
+from fewcase.validation.summary import Evaluation
 
 
 @dataclass(frozen=True)

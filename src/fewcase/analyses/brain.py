@@ -11,8 +11,8 @@ from fewcase.cases.volumes.atlas import Atlas
 from fewcase.cases.volumes.extraction import VolumeExtraction
 from fewcase.cases.volumes.load import Preparation
 from fewcase.result import NOT_IN_JSON, Estimate, Finding
-from fewcase.validation.evaluation import Evaluation
 from fewcase.validation.regions import Pooled, pool_top_regions, region_trial, score_regions
+from fewcase.validation.summary import Evaluation
 
 _MANY_FITS = 20_000
 _log = logging.getLogger("fewcase")

@@ -7,8 +7,8 @@ from fewcase.analyses.run import Run
 from fewcase.errors import listed
 from fewcase.result import Finding
 from fewcase.validation.comparison import Comparison
-from fewcase.validation.evaluation import Evaluation
 from fewcase.validation.shuffling import Shuffling
+from fewcase.validation.summary import Evaluation
 from fewcase.validation.ties import tie_note
 
 _FEW = 8

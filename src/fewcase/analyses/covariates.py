@@ -13,7 +13,8 @@ from fewcase.errors import InputError
 from fewcase.models.confounds import ConfoundRemoval
 from fewcase.models.encoding import Features
 from fewcase.result import NOT_IN_JSON, Estimate, Finding
-from fewcase.validation.evaluation import Evaluation, run_evaluation, start_engine
+from fewcase.validation.evaluation import run_evaluation, start_engine
+from fewcase.validation.summary import Evaluation
 
 _UNLIKE = 0.5
 """A standardised difference between classes that is worth a finding."""

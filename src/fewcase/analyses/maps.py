@@ -13,7 +13,7 @@ from fewcase.cases.volumes.extraction import VolumeExtraction
 from fewcase.models.confounds import confound_basis
 from fewcase.models.interface import Fold
 from fewcase.models.spaces import Space, Spaces
-from fewcase.validation.evaluation import Evaluation
+from fewcase.validation.summary import Evaluation
 
 _COMPONENTS = 3
 _BLOCK = 4096

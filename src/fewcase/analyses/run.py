@@ -18,9 +18,10 @@ from fewcase.planning.pilot.answers import check_target
 from fewcase.validation.comparison import Comparison, named_models, run_comparison
 from fewcase.validation.design import Design
 from fewcase.validation.engine import Engine
-from fewcase.validation.evaluation import Evaluation, run_evaluation
+from fewcase.validation.evaluation import run_evaluation
 from fewcase.validation.metrics import Prevalence
 from fewcase.validation.permutation import check_permutations
+from fewcase.validation.summary import Evaluation
 
 
 def seed_of(rng: Seed) -> int:

@@ -61,8 +61,8 @@ class Extraction(Protocol):
     A frozen dataclass of plain data, arrays and other such dataclasses, so that it can be saved.
     """
 
-    def new_cases(self, source: Any, label: str | None) -> "Cases":
-        """Read `source` as the training cases were read, with labels if a column is named."""
+    def new_cases(self, source: Any, table: TableOptions) -> "Cases":
+        """Read `source` as the training cases were read. `table` may name a label column."""
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,8 @@ def read_new_cases(
     if extraction is None:
         cases = new_table_cases(source, options, like)
     else:
-        cases = _with_classes(extraction.new_cases(source, options.label), options)
+        # A cohort need not hold every label that `classes` names, so they are chosen afterwards.
+        cases = _with_classes(extraction.new_cases(source, replace(options, classes=None)), options)
     if options.label is None:
         return cases
     return _with_trained_groups(_labelled(cases), options, trained)

@@ -91,7 +91,7 @@ class Blend:
         """Blend what `through` gives into shape (n_labellings, n_cases, n_classes)."""
         outputs = outputs.reshape(*outputs.shape[:2], *self.centre.shape)
         blended = np.einsum("ml,mndl->ndl", self.weights, outputs) - self.centre
-        return np.einsum("ndl,kd->lnk", blended, _corners(len(self.centre) + 1))
+        return np.asarray(np.einsum("ndl,kd->lnk", blended, _corners(len(self.centre) + 1)))
 
     def decision(self, outputs: Floats, priors: ArrayLike | None) -> Decision:
         scores = self.scores(outputs)

@@ -104,10 +104,9 @@ class Spaces:
             self._gram = np.zeros((len(self._X), len(self._X)))
             # Any origin gives the same centred products, but one far from the cases would cost
             # digits. The median of three training cases is near them despite an outlier.
-            a, b, c = self._X[np.resize(train, 3)].astype(np.float64)
-            origin = np.clip(a, np.minimum(b, c), np.maximum(b, c))
             for columns in self._blocks(len(self._X)):
-                block = self._X[:, columns] - origin[columns]
+                a, b, c = self._X[np.resize(train, 3), columns].astype(np.float64)
+                block = self._X[:, columns] - np.clip(a, np.minimum(b, c), np.maximum(b, c))
                 self._gram += block @ block.T
         return self._gram
 

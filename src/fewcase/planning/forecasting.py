@@ -18,7 +18,8 @@ from fewcase.result import Estimate
 from fewcase.theory.proxy import first_size
 from fewcase.validation.design import Design, make_design
 from fewcase.validation.engine import Engine
-from fewcase.validation.evaluation import Evaluation, start_engine
+from fewcase.validation.evaluation import start_engine
+from fewcase.validation.summary import Evaluation
 
 __all__ = ["Forecast", "forecast", "run_forecast"]
 

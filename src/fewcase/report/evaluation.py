@@ -11,7 +11,7 @@ from fewcase.report.section import Chart, Section, Table
 from fewcase.report.terminal import as_text
 from fewcase.report.wording import counted, number, p_text, percent
 from fewcase.result import Estimate
-from fewcase.validation.evaluation import Evaluation
+from fewcase.validation.summary import Evaluation
 
 
 def describe(result: Evaluation) -> str:

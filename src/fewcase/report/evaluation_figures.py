@@ -8,8 +8,8 @@ import numpy as np
 from fewcase.arrays import Floats
 from fewcase.report.figures import COLOURS, GREY, axes_or_new, finish, legend, short
 from fewcase.validation.curves import calibration_points, roc_points
-from fewcase.validation.evaluation import Evaluation
 from fewcase.validation.predictions import Predictions
+from fewcase.validation.summary import Evaluation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

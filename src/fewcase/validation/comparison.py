@@ -16,12 +16,13 @@ from fewcase.models.binding import model_name
 from fewcase.result import Estimate, Result
 from fewcase.validation.design import Design, make_design
 from fewcase.validation.engine import Engine
-from fewcase.validation.evaluation import Evaluation, run_evaluation, start_engine
+from fewcase.validation.evaluation import run_evaluation, start_engine
 from fewcase.validation.intervals import DISCOUNT, Z, effective_size
 from fewcase.validation.metrics import Prevalence
 from fewcase.validation.nested import CHOSEN, choosing_engine
 from fewcase.validation.permutation import check_permutations
 from fewcase.validation.predictions import Predictions
+from fewcase.validation.summary import Evaluation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

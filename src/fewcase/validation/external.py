@@ -6,9 +6,9 @@ from fewcase.models.binding import Bound
 from fewcase.models.interface import Decision, Fold
 from fewcase.validation.auc import pooled_auc
 from fewcase.validation.design import Design
-from fewcase.validation.evaluation import Evaluation, summarise
 from fewcase.validation.folds import Folds
 from fewcase.validation.metrics import Prevalence, class_shares
+from fewcase.validation.summary import Evaluation, summarise
 
 
 def score_cohort(

@@ -33,7 +33,12 @@ def _in_rounds(
     p_values = np.empty((len(X), n_classes))
     for turn in track(range(sizes.max()), "Prediction sets", sizes.max()):
         rows, asked = queue[starts + turn % sizes], np.flatnonzero(sizes > turn)
-        p_values[rows[asked]] = full_p_values(X[rows], labels[rows], asked, n_classes)[0]
+        p_values[rows[asked]] = full_p_values(
+            X if np.array_equal(rows, np.arange(len(X))) else X[rows],
+            labels[rows],
+            asked,
+            n_classes,
+        )[0]
     return p_values, np.bincount(labels[queue[starts]])
 
 

@@ -37,9 +37,9 @@ class EEGExtraction:
         values = measured.values.reshape(len(measured.values), -1)
         return Features(values, self.preset.feature_names(self.channels))
 
-    def new_cases(self, source: Any, label: str | None) -> Cases:
+    def new_cases(self, source: Any, table: TableOptions) -> Cases:
         """Read a table of recordings, recordings, or an array like the one trained on."""
-        listing, offered = self.find(source, label)
+        listing, offered = self.find(source, table)
         measured = measure(
             offered, listing.recordings, self.channels, self.preset, self.most_windows
         )
@@ -54,12 +54,12 @@ class EEGExtraction:
         rows = replace(kept.rows, findings=[*kept.rows.findings, *tally.all_findings()])
         return Cases(rows, self.features(measured.keep(sound)), self)
 
-    def find(self, source: Any, label: str | None) -> tuple[Listing, Trials]:
+    def find(self, source: Any, table: TableOptions) -> tuple[Listing, Trials]:
         sfreq = self.sfreq if isinstance(source, np.ndarray) else None
         options = EEGOptions(
             self.column, channels=self.channels, sfreq=sfreq, channel_names=self.channel_names
         )
-        listing = list_recordings(source, TableOptions(label), options)
+        listing = list_recordings(source, table, options)
         for recording in listing.recordings:
             self._check_channels(recording)
         return listing, find_trials(listing, self.events, self.interval, every_event=False)

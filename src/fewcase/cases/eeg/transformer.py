@@ -81,7 +81,7 @@ class EEGFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def transform(self, X: Any) -> Floats:
         check_is_fitted(self)
         how = self.extraction_
-        listing, trials = how.find(_as_source(X), None)
+        listing, trials = how.find(_as_source(X), TableOptions())
         values = how.features(measure(trials, listing.recordings, how.channels, how.preset)).values
         # Trials are in the order of time, and epochs need not be.
         numbers = np.array([interval.number for interval in trials.intervals])

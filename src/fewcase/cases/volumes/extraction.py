@@ -45,9 +45,9 @@ class VolumeExtraction:
     smooth: float
     atlas: Atlas | None
 
-    def new_cases(self, source: Any, label: str | None) -> Cases:
+    def new_cases(self, source: Any, table: TableOptions) -> Cases:
         """Read the scans that a table names, as the training scans were read."""
-        rows = read_rows(source, TableOptions(label=label))
+        rows = read_rows(source, table, [self.column or "file"])
         scans = Scans.of(rows, self.column or "file", self.grid)
         values, reference_values = read_voxels(scans, self.voxels, self.reference)
         for case, parts in enumerate(zip(values, reference_values, strict=True)):

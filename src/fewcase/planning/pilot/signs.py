@@ -16,10 +16,10 @@ from fewcase.planning.pilot.curves import to_separation
 from fewcase.planning.pilot.subsets import SHARES, Measured
 from fewcase.validation.design import Design
 from fewcase.validation.engine import Engine
-from fewcase.validation.evaluation import Evaluation
 from fewcase.validation.folds import FOLDS
 from fewcase.validation.intervals import effective_size
 from fewcase.validation.predictions import Predictions
+from fewcase.validation.summary import Evaluation
 
 FAMILIES = ("blend", "pooled", "class", "diagonal")
 """The models whose habits the rule knows: the blend, and Gaussian ones by their covariance."""

@@ -10,8 +10,9 @@ from fewcase.arrays import Bools, Floats, Ints
 from fewcase.models.interface import Fold
 from fewcase.validation.design import Design, Grouping
 from fewcase.validation.engine import Engine
-from fewcase.validation.evaluation import Evaluation, run_evaluation
+from fewcase.validation.evaluation import run_evaluation
 from fewcase.validation.folds import draw_folds
+from fewcase.validation.summary import Evaluation
 
 SHARES = (0.15, 0.25, 0.4, 0.6)
 """Of the pilot. Cross-validation itself measures the curve at about 0.8."""
