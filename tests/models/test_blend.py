@@ -6,6 +6,7 @@ from sklearn.linear_model import Ridge
 from support import gaussian_cases
 
 import fewcase
+from fewcase.models.interface import Fold
 from fewcase.models.kernels import blend_kernels, table_order
 from fewcase.models.ridge import PENALTIES, fit_members, with_intercept
 
@@ -87,6 +88,14 @@ def test_many_rows_reach_the_bayes_accuracy():
     X, y = gaussian_cases((2500, 2500))
     model = fewcase.BlendClassifier().fit(X[:900], y[:900])
     assert model.score(X[900:], y[900:]) == pytest.approx(norm.cdf(np.sqrt(2) / 2), abs=0.02)
+
+
+def test_a_fold_of_many_rows_equals_a_fit():
+    X, y = gaussian_cases((300, 300, 300))
+    fold = Fold(np.arange(700), np.arange(700, 900))
+    prepared = next(fewcase.BlendClassifier().prepare(X, [fold], None))
+    expected = fewcase.BlendClassifier().fit(X[:700], y[:700]).predict_proba(X[700:])
+    np.testing.assert_allclose(prepared.decide(y[None, :700], 3, scored=True).scores[0], expected)
 
 
 def test_probabilities_are_for_equal_classes_whatever_the_sample():

@@ -48,7 +48,9 @@ class BlendClassifier(TwoStepClassifier):
             train = fold.train[shuffle]
             kernels = blend_kernels(X, np.concatenate([train, fold.test]), n_reference, order)
             training = Training.of(kernels[:, : len(train)], subjects, train)
-            to_test = with_intercept(kernels[:, len(train) :]) @ training.members.solution()
+            to_test = [training.members.solution(), with_intercept(kernels[:, len(train) :])]
+            if n_reference == len(train):
+                to_test = [to_test[1] @ to_test[0]]
             yield BlendFold(training, shuffle, to_test, self.priors)
 
     def _learn(self, X: Floats, labels: Ints, subjects: Ints | None) -> None:
@@ -145,14 +147,20 @@ class Training:
 class BlendFold:
     training: Training
     shuffle: Ints
-    to_test: Floats
-    """Each member's map from training targets to held-out outputs."""
+    to_test: Sequence[Floats]
+    """Each member's maps from training targets to held-out outputs, to be applied in turn.
+
+    With few reference cases, their product would be far larger than they are.
+    """
     priors: ArrayLike | None
 
     def decide(self, labels: Ints, n_classes: int, *, scored: bool) -> Decision:
         calibrated = scored or self.priors is not None
         blend = self.training.blend(labels[:, self.shuffle], n_classes, calibrated=calibrated)
-        return blend.decision(blend.through(self.to_test), self.priors)
+        outputs = blend.through(self.to_test[0])
+        for onward in self.to_test[1:]:
+            outputs = onward @ outputs
+        return blend.decision(outputs, self.priors)
 
 
 @cache
