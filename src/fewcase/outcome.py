@@ -104,7 +104,7 @@ class Cohort(Result):
     def of(cls, applied: "Application", alpha: float, prevalence: Prevalence) -> "Cohort":
         evaluation, frame = applied.score(prevalence), applied.to_frame(alpha, prevalence)
         counts = {name: int((frame["label"] == name).sum()) for name in evaluation.classes}
-        return cls(counts, evaluation, applied.findings(), frame)
+        return cls(counts, evaluation, applied.new.rows.findings, frame)
 
     def __str__(self) -> str:
         from fewcase.report.fitted import describe_cohort

@@ -122,10 +122,21 @@ def test_a_cohort_takes_the_classes_and_subjects_of_the_fit():
     )
 
 
-def test_training_cases_in_a_cohort_are_pointed_out():
+def test_training_cases_never_count_in_a_cohort():
     model = fewcase.fit(cases(0), "diagnosis")
-    codes = [[f.code for f in model.score(cases(seed), "diagnosis").findings] for seed in (0, 1)]
-    assert codes == [["seen-in-training"], []]
+    clean, mixed = (
+        model.score(t, "diagnosis") for t in (cases(1), pd.concat([cases(0), cases(1)]))
+    )
+    assert mixed.evaluation.to_dict() == clean.evaluation.to_dict()
+    assert [finding.code for finding in mixed.findings] == ["seen-in-training"]
+    with pytest.raises(fewcase.InputError, match="40 of these 40 cases are identical"):
+        model.score(cases(0), "diagnosis")
+
+
+def test_a_cohort_with_unnamed_repeated_subjects_is_stopped():
+    visits = pd.concat([cases(1), cases(1).assign(a=lambda table: table["a"] + 0.1)])
+    with pytest.raises(fewcase.InputError, match="--subject patient_id"):
+        fewcase.fit(cases(0), "diagnosis").score(visits, "diagnosis")
 
 
 def test_a_model_of_noise_scores_chance_on_a_cohort():

@@ -1,6 +1,5 @@
 """A fitted model's answers for new cases."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,7 +18,6 @@ from fewcase.models.encoding import Features, encode
 from fewcase.models.interface import Decision, Fold
 from fewcase.models.priors import with_priors
 from fewcase.parallel import one_thread
-from fewcase.result import Finding
 from fewcase.validation.design import Design, make_design
 from fewcase.validation.engine import decide
 from fewcase.validation.external import score_cohort
@@ -88,20 +86,6 @@ class Application:
         groups = rows.subjects if self.new.together is None else self.new.together
         cohort = make_design(rows.labels, groups, None, rows.blocks, positive, nouns=rows.nouns)
         return score_cohort(self.bound, self.decision, cohort, prevalence)
-
-    def findings(self) -> Sequence[Finding]:
-        """What makes a cohort less than external."""
-        values, n = self.features.values, len(self.design.labels)
-        known = {row.tobytes() for row in values[:n]}
-        seen = sum(row.tobytes() in known for row in values[n:])
-        # Where training cases repeat each other, so will new ones.
-        if seen / (len(values) - n) <= 2 * (1 - len(known) / n):
-            return self.new.rows.findings
-        message = (
-            f"{seen} of these {len(values) - n} cases are identical to training cases. If they are "
-            "the same people, this is not an external score: remove them."
-        )
-        return [*self.new.rows.findings, Finding("seen-in-training", message)]
 
     def _sets(self, alpha: float) -> pd.DataFrame:
         values, design = self.features.values, self.design

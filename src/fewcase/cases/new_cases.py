@@ -8,6 +8,7 @@ import pandas as pd
 
 from fewcase.arrays import Bools
 from fewcase.cases.cases import Cases, Extraction
+from fewcase.cases.checks.repeated_measures import with_subjects_checked
 from fewcase.cases.labels import class_renaming
 from fewcase.cases.new_rows import new_table_cases
 from fewcase.cases.rows import with_groups
@@ -17,6 +18,8 @@ from fewcase.errors import InputError
 from fewcase.models.encoding import Features
 from fewcase.result import Finding
 
+_MOST_SEEN = 0.9
+
 
 def read_new_cases(
     source: Any,
@@ -25,7 +28,7 @@ def read_new_cases(
     like: Features,
     extraction: Extraction | None,
 ) -> Cases:
-    """With a label they are a cohort, and only rows of the model's classes are kept."""
+    """With a label they are a cohort, and only unseen rows of the model's classes are kept."""
     options = replace(
         given, classes=given.classes or trained.classes, missing=given.missing or trained.missing
     )
@@ -36,7 +39,9 @@ def read_new_cases(
         cases = _with_classes(extraction.new_cases(source, replace(options, classes=None)), options)
     if options.label is None:
         return cases
-    return _with_trained_groups(_labelled(cases), options, trained)
+    cases = _with_trained_groups(_unseen(_labelled(cases), like), options, trained)
+    files = getattr(extraction, "column", None)
+    return replace(cases, rows=with_subjects_checked(cases.rows, files))
 
 
 def _with_classes(cases: Cases, options: TableOptions) -> Cases:
@@ -48,19 +53,38 @@ def _with_classes(cases: Cases, options: TableOptions) -> Cases:
 
 
 def _labelled(cases: Cases) -> Cases:
-    rows = cases.rows
-    kept: Bools = pd.notna(rows.labels)
-    if kept.all():
-        return cases
+    kept: Bools = pd.notna(cases.rows.labels)
     if not kept.any():
         raise InputError("No row has one of the model's classes. Check --label and --classes.")
+    message = f"{(~kept).sum()} rows with no label, or one outside --classes, were left out."
+    return _only(cases, kept, Finding("no-label", message))
+
+
+def _unseen(cases: Cases, training: Features) -> Cases:
+    """A score on the model's own training cases would be inflated."""
+    known = {row.tobytes() for row in training.values}
+    seen = np.array([row.tobytes() in known for row in cases.features.values])
+    # Where training cases repeat each other, as with a few coarse features, so will new ones.
+    if seen.mean() <= 2 * (1 - len(known) / len(training.values)):
+        return cases
+    found = f"{seen.sum()} of these {len(seen)} cases are identical to training cases"
+    if seen.mean() > _MOST_SEEN:
+        raise InputError(
+            f"{found}, so their score would be inflated. Give other cases, or use `fewcase study` "
+            "to score these."
+        )
+    return _only(cases, ~seen, Finding("seen-in-training", f"{found}, and were left out."))
+
+
+def _only(cases: Cases, kept: Bools, finding: Finding) -> Cases:
+    if kept.all():
+        return cases
     per_row: dict[str, Any] = {
         name: values[kept]
         for name in ("table", "labels", "subjects", "hold_out", "blocks", "ids", "stretches")
-        if (values := getattr(rows, name)) is not None
+        if (values := getattr(cases.rows, name)) is not None
     }
-    message = f"{(~kept).sum()} rows with no label, or one outside --classes, were left out."
-    rows = replace(rows, findings=[*rows.findings, Finding("no-label", message)], **per_row)
+    rows = replace(cases.rows, findings=[*cases.rows.findings, finding], **per_row)
     return Cases(rows, replace(cases.features, values=cases.features.values[kept]))
 
 
