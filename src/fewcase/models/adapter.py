@@ -10,7 +10,7 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import has_fit_parameter
 
 from fewcase.arrays import Floats, Ints
-from fewcase.models.interface import Decision, Fold, stack_decisions
+from fewcase.models.interface import Decision, Fold, Step, stack_decisions
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,11 @@ class ForeignFold:
         if given is not None and given.shape == scores.shape:
             scores[:, order] = given
         return Decision(predicted[None], scores[None])
+
+
+def is_foreign(model: object) -> bool:
+    """Whether a scikit-learn estimator is at work behind any steps."""
+    return is_foreign(model.model) if isinstance(model, Step) else isinstance(model, Foreign)
 
 
 def seeded(estimator: Any, seed: int) -> Any:

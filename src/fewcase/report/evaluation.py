@@ -95,7 +95,7 @@ def chance(result: Evaluation) -> Section:
         figures=[Chart("permutations", caption, partial(figures.permutations, result))],
         methods=(
             f"Significance was tested with {counted(test.permutations, 'permutation')} "
-            f"({test.scheme}), on folds drawn without the true labels."
+            f"({test.scheme}), on folds drawn in the same way for true and permuted labels."
         ),
         citations=[citations.OJALA],
     )

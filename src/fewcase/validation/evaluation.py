@@ -115,7 +115,8 @@ def run_evaluation(
         auc = pooled_auc(design, pairs, engine.decisions(pairs, design.labels, "Ranking pairs"))
     test = None if trial is None else permutation_test(engine, trial)
     evaluation = summarise(engine.bound, design, folds, decisions, auc, test, shares)
-    if cv != "loo" or design.hold_out.count <= FOLDS:
+    one_at_a_time = not any(np.ptp(design.hold_out.ids[fold.test]) for fold in folds.folds)
+    if cv is None or design.hold_out.count <= FOLDS or not one_at_a_time:
         return evaluation
     return _widened(evaluation, run_evaluation(engine, design, None, 0, fold_rng))
 

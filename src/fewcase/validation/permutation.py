@@ -1,6 +1,8 @@
 """The permutation test: could a score this high come from labels that mean nothing?"""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -8,7 +10,9 @@ import numpy as np
 
 from fewcase.arrays import Floats, Ints
 from fewcase.errors import InputError
+from fewcase.models.adapter import is_foreign
 from fewcase.models.interface import Fold
+from fewcase.parallel import in_parallel
 from fewcase.progress import track
 from fewcase.result import NOT_IN_JSON
 from fewcase.validation.design import Design, Grouping
@@ -43,6 +47,8 @@ class Trial:
     labellings: Ints
     """The true labelling, then the permuted ones."""
     scheme: str
+    redraw: Callable[[int, Ints], list[Fold]]
+    """Folds stratified on one labelling, given its number and its labels."""
 
 
 def check_permutations(permutations: int) -> None:
@@ -63,9 +69,17 @@ def draw_trial(
         design = replace(design, strata=fixed.split_by(design.strata) if design.strata else fixed)
     shuffling = Shuffling.of(design)
     decoy = shuffling.draw(1, rng)[0]
-    folds = draw_folds(design, cv, rng, decoy, REPEATS if batched else _SLOW_REPEATS).folds
+    repeats = REPEATS if batched else _SLOW_REPEATS
+    folds = draw_folds(design, cv, rng, decoy, repeats).folds
     labellings = np.vstack([design.labels.astype(np.int8), shuffling.draw(permutations, rng)])
-    return Trial(folds, labellings, shuffling.description)
+    redraw = partial(_folds_for, design, cv, repeats, int(rng.integers(2**31)))
+    return Trial(folds, labellings, shuffling.description, redraw)
+
+
+def _folds_for(
+    design: Design, cv: Any, repeats: int, seed: int, number: int, labels: Ints
+) -> list[Fold]:
+    return draw_folds(design, cv, np.random.default_rng([seed, number]), labels, repeats).folds
 
 
 def permutation_test(engine: Engine, trial: Trial) -> PermutationTest:
@@ -76,13 +90,28 @@ def permutation_test(engine: Engine, trial: Trial) -> PermutationTest:
     scores = np.empty(0)
     starts = range(0, len(trial.labellings), _ROUND)
     for start in track(starts, "Permuting", len(starts)):
-        labellings = trial.labellings[start : start + _ROUND]
-        scores = np.append(scores, engine.balanced_accuracies(trial.folds, labellings, None))
+        scores = np.append(scores, _one_round(engine, trial, start))
         exceeding = 1 + np.flatnonzero(scores[1:] >= scores[0] - _TIE)
         if len(exceeding) >= _ENOUGH_EXCEEDANCES:
             last = exceeding[_ENOUGH_EXCEEDANCES - 1]
             return _summarise(scores[: last + 1], trial, stopped_early=True)
     return _summarise(scores, trial, stopped_early=False)
+
+
+def _one_round(engine: Engine, trial: Trial, start: int) -> Floats:
+    labellings = trial.labellings[start : start + _ROUND]
+    if not is_foreign(engine.bound.model):
+        return engine.balanced_accuracies(trial.folds, labellings, None)
+    # It gains nothing from shared folds, and may fail on one that leaves it too few of a class.
+    score = partial(_on_own_folds, replace(engine, jobs=1), trial.redraw)
+    tasks = enumerate(labellings, start)
+    return np.fromiter(in_parallel(score, tasks, engine.jobs, threads=False), dtype=float)
+
+
+def _on_own_folds(
+    engine: Engine, redraw: Callable[[int, Ints], list[Fold]], task: tuple[int, Ints]
+) -> float:
+    return float(engine.balanced_accuracies(redraw(*task), task[1][None], None)[0])
 
 
 def p_values(observed: Floats, null: Floats) -> Floats:
