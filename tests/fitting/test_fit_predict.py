@@ -78,12 +78,13 @@ def test_only_unusual_cases_are_flagged(saved):
     new = cases(1, (100, 100))
     new.loc[0, "b"] *= 1000
     new.loc[1, "smoker"] = "pipe"
-    new.loc[2, NUMBERS] = np.nan
+    new.loc[2, ["a", "b"]] = np.nan
+    new.loc[3, "c"] = np.nan
     warnings = fewcase.load(saved).predict(new)["warning"]
     assert warnings[:3].tolist() == [
         "far from the training cases, most of all in b",
         "a word in smoker is new",
-        "most features are missing",
+        "more gaps than any training case had",
     ]
     assert (warnings[3:] == "").all()
 

@@ -26,7 +26,7 @@ def warnings_for(features: Features, n_train: int) -> list[str]:
         new_word = ~np.isin(values[n_train:, j], values[:n_train, j])
         notes[new_word & ~np.isnan(values[n_train:, j])] = f"a word in {names[j]} is new"
     missing = np.isnan(values).mean(axis=1)
-    notes[missing[n_train:] > max(0.5, missing[:n_train].max())] = "most features are missing"
+    notes[missing[n_train:] > missing[:n_train].max()] = "more gaps than any training case had"
     return list(notes)
 
 

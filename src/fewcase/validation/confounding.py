@@ -70,8 +70,9 @@ def propensities(confounds: Features, design: Design) -> Floats:
     rows = np.arange(len(design.labels))
     basis = confound_basis(confounds, Fold(rows, rows[:0])) * np.sqrt(len(rows))
     terms = np.column_stack([basis, np.zeros(len(rows))])
-    weights = _units(design)[1].size / len(rows)
-    fit = LogisticRegression(C=100 * weights, max_iter=1000).fit(terms, design.labels)
+    # Heavy weights make the penalty light, and a subject's rows share one weight between them.
+    weights = np.full(len(rows), 100 * _units(design)[1].size / len(rows))
+    fit = LogisticRegression(max_iter=1000).fit(terms, design.labels, weights)
     return np.asarray(fit.predict_proba(terms))
 
 
