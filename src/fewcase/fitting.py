@@ -63,15 +63,17 @@ class FittedModel:
 
     def apply(self, source: Any, label: str | None, **options: Any) -> Application:
         record = self.training
-        own = CaseOptions.of(**record.options)
         given = CaseOptions.of(label=label, **options).table
-        new = read_new_cases(source, given, own.table, record.features, record.extraction)
+        new = read_new_cases(source, given, self._options.table, record.features, record.extraction)
         return self._applied_to(new)
 
     def _applied_to(self, new: Cases) -> Application:
         record = self.training
-        options = CaseOptions.of(**record.options)
-        return Application.of(record.model, cases_of(record), options, new, record.seed)
+        return Application.of(record.model, cases_of(record), self._options, new, record.seed)
+
+    @property
+    def _options(self) -> CaseOptions:
+        return CaseOptions.of(**self.training.options)
 
     def __repr__(self) -> str:
         return describe_model(self.training, self.findings)

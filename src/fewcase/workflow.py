@@ -52,7 +52,7 @@ def study(
     eeg = analyse_eeg(run, forecast)
     covariates = analyse_covariates(run, evaluation)
 
-    parts = (cases.rows, run.setup, brain, eeg, covariates)
+    parts = (cases.rows, brain, eeg, covariates)
     findings = [finding for part in parts if part for finding in part.findings]
     return Study(
         cases=CaseCounts.of(run),

@@ -14,7 +14,7 @@ from fewcase.cases.tables import require_columns
 from fewcase.errors import InputError, listed
 from fewcase.models.binding import Bound
 from fewcase.models.conformal import ConformalClassifier
-from fewcase.models.encoding import Features, encode
+from fewcase.models.encoding import Features
 from fewcase.models.interface import Decision, Fold
 from fewcase.models.priors import with_priors
 from fewcase.parallel import one_thread
@@ -63,9 +63,7 @@ class Application:
         if shares is not None and kind == "probability":
             scores = with_priors(scores, shares)
         columns = {
-            "row": rows.table.index,
-            "id": rows.ids,
-            **{name: rows.table[name].to_numpy() for name in rows.identifying},
+            **rows.identity(),
             "label": rows.labels,
             "prediction": np.array(names, dtype=object)[self.decision.predicted[0]],
             **{f"{kind}_{name}": scores[:, k] for k, name in enumerate(names)},
@@ -83,15 +81,14 @@ class Application:
                 f"{listed(sorted(set(rows.labels)))}. Select or merge them with --classes."
             )
         positive = names[1] if len(names) == 2 else None
-        groups = rows.subjects if self.new.together is None else self.new.together
-        cohort = make_design(rows.labels, groups, None, rows.blocks, positive, nouns=rows.nouns)
+        cohort = make_design(
+            rows.labels, self.new.groups, None, rows.blocks, positive, nouns=rows.nouns
+        )
         return score_cohort(self.bound, self.decision, cohort, prevalence)
 
     def _sets(self, alpha: float) -> pd.DataFrame:
-        values, design = self.features.values, self.design
-        n = len(design.labels)
-        if not self.features.plain:
-            values = encode(values, sorted(self.features.levels), n)
+        design, n = self.design, len(self.design.labels)
+        values = self.features.encoded(n)
         conformal = ConformalClassifier(alpha, random_state=self.seed)
         with one_thread():
             conformal.fit(values[:n], design.labels, design.subjects)

@@ -1,6 +1,5 @@
 """Fitting the design and the model to the kind of cases."""
 
-from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
@@ -18,7 +17,6 @@ from fewcase.models.binding import Bound, bind
 from fewcase.models.encoding import Features
 from fewcase.models.pairwise import PairwiseSVM
 from fewcase.models.top_regions import TopRegions
-from fewcase.result import Finding
 from fewcase.validation.confounding import Confounding, stratified
 from fewcase.validation.design import Design, make_design
 
@@ -32,16 +30,14 @@ class Setup:
     confounding: Confounding | None = None
     decoy_score: float | None = None
     """What labels that depend on the confounds alone score after plain removal."""
-    findings: Sequence[Finding] = ()
 
 
 def design_of(cases: Cases, options: CaseOptions) -> Design:
     rows = cases.rows
     assert rows.labels is not None
-    groups = rows.subjects if cases.together is None else cases.together
     design = make_design(
         rows.labels,
-        groups,
+        cases.groups,
         rows.hold_out,
         rows.blocks,
         rows.positive,

@@ -54,6 +54,11 @@ class Rows:
     identifying: Sequence[str] = ()
     """Columns that say which case a row is, where its number does not."""
 
+    def identity(self) -> dict[str, Any]:
+        """The first columns of a table of predictions. One that does not apply is None."""
+        named = {name: self.table[name].to_numpy() for name in self.identifying}
+        return {"row": self.table.index, "id": self.ids, **named}
+
 
 class Extraction(Protocol):
     """How files became features, so that new cases can be given the same ones.
@@ -75,3 +80,8 @@ class Cases:
     """Whatever else the reader of scans or recordings kept for the report."""
     together: Ints | None = None
     """Groups to treat as subjects, where more ties rows together than the subject does."""
+
+    @property
+    def groups(self) -> Words | None:
+        """What a design takes for subjects."""
+        return self.rows.subjects if self.together is None else self.together

@@ -26,6 +26,10 @@ class Features:
         """Whether a model can take the values as they are."""
         return not self.levels and not np.isnan(self.values.sum())
 
+    def encoded(self, n_train: int) -> Floats:
+        """Complete numbers, by rules learned from the first `n_train` rows."""
+        return self.values if self.plain else encode(self.values, sorted(self.levels), n_train)
+
 
 def as_features(X: Any) -> Features:
     """From an array, or a pandas or Polars frame. Nothing here is learned from the cases."""

@@ -10,9 +10,7 @@ def predictions_frame(study: Study) -> pd.DataFrame:
     rows, evaluation = study.rows, study.evaluation
     predictions, names = evaluation.predictions, list(evaluation.classes)
     columns = {
-        "row": rows.table.index,
-        "id": rows.ids,
-        **{name: rows.table[name].to_numpy() for name in rows.identifying},
+        **rows.identity(),
         "subject": rows.subjects,
         "hold_out": rows.hold_out,
         "block": rows.blocks,

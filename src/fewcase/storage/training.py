@@ -34,7 +34,7 @@ def record_of(cases: Cases, model: str, seed: int, options: Mapping[str, Any]) -
         confounds=confounds,
         labels=rows.labels,
         positive=rows.positive,
-        subjects=_numbered(rows.subjects if cases.together is None else cases.together),
+        subjects=_numbered(cases.groups),
         hold_out=_numbered(rows.hold_out),
         blocks=_numbered(rows.blocks),
     )

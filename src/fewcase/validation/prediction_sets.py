@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from fewcase.arrays import Bools, Floats, Ints, Seed
 from fewcase.errors import InputError
 from fewcase.models.conformity import fewest_to_rule_out
-from fewcase.models.encoding import as_features, encode
+from fewcase.models.encoding import as_features
 from fewcase.parallel import one_thread
 from fewcase.result import NOT_IN_JSON, Result
 from fewcase.validation.design import Design, Grouping, make_design
@@ -98,9 +98,8 @@ def run_prediction_sets(
     values = features.values
     if len(values) != len(design.labels):
         raise InputError(f"There are {len(design.labels)} labels, but X has shape {values.shape}.")
-    if not features.plain:
-        # Encoding reads no label and treats all rows alike, which is all that the guarantee needs.
-        values = encode(values, sorted(features.levels), len(values))
+    # Encoding reads no label and treats all rows alike, which is all that the guarantee needs.
+    values = features.encoded(len(values))
     units = _units(design, needed)
     with one_thread():
         p_values, ranked = held_out_p_values(values, design.labels, units.ids, alpha, rng)
