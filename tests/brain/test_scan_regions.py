@@ -119,3 +119,13 @@ def test_threads_share_the_order_of_a_large_table_only_while_it_is_in_use(monkey
     del order
     X *= -1
     np.testing.assert_array_equal(kernels.table_order(X), reversed_order)
+
+
+def test_leave_one_out_intervals_hold_for_case_based_learning_on_noise():
+    X, y = gaussian_cases((20, 20), 6000, shift=0)
+    design, members = make_design(y), np.split(np.arange(6000), 60)
+    trial = region_trial(design, "loo", 0, np.random.default_rng(0), batched=True)
+    scores = score_regions(engine_for("csl", X, design), members, design, trial)
+    assert (
+        np.mean([s.balanced_accuracy.low <= 0.5 <= s.balanced_accuracy.high for s in scores]) > 0.9
+    )

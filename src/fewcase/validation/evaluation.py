@@ -18,7 +18,7 @@ from fewcase.models.interface import Fold
 from fewcase.validation.auc import pooled_auc
 from fewcase.validation.design import Design, make_design
 from fewcase.validation.engine import Engine
-from fewcase.validation.folds import FOLDS, draw_folds, pair_folds
+from fewcase.validation.folds import draw_folds, leaves_one_out, pair_folds
 from fewcase.validation.metrics import Prevalence, class_shares
 from fewcase.validation.permutation import (
     Trial,
@@ -115,8 +115,7 @@ def run_evaluation(
         auc = pooled_auc(design, pairs, engine.decisions(pairs, design.labels, "Ranking pairs"))
     test = None if trial is None else permutation_test(engine, trial)
     evaluation = summarise(engine.bound, design, folds, decisions, auc, test, shares)
-    one_at_a_time = not any(np.ptp(design.hold_out.ids[fold.test]) for fold in folds.folds)
-    if cv is None or design.hold_out.count <= FOLDS or not one_at_a_time:
+    if not leaves_one_out(design, cv, folds.folds):
         return evaluation
     return _widened(evaluation, run_evaluation(engine, design, None, 0, fold_rng))
 

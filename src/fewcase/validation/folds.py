@@ -65,6 +65,13 @@ def draw_folds(
     return Folds(holding_out(design, dealt), description + whole)
 
 
+def leaves_one_out(design: Design, cv: Any, folds: Iterable[Fold]) -> bool:
+    """Whether `cv` held out one group at a time, where the default folds would hold out several."""
+    if cv is None or design.hold_out.count <= FOLDS:
+        return False
+    return not any(np.ptp(design.hold_out.ids[fold.test]) for fold in folds)
+
+
 def pair_folds(design: Design, rng: np.random.Generator) -> list[Fold]:
     """Folds that hold out two groups of different classes: all such pairs, or an even sample."""
     holds = design.hold_out.rows_per_class(design.labels, design.n_classes) > 0

@@ -1,6 +1,6 @@
 """The permutation test: could a score this high come from labels that mean nothing?"""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from numbers import Integral
@@ -49,6 +49,8 @@ class Trial:
     scheme: str
     redraw: Callable[[int, Ints], list[Fold]]
     """Folds stratified on one labelling, given its number and its labels."""
+    steady: Sequence[Fold] = ()
+    """Default folds, where intervals are wanted too and `folds` leave one out."""
 
 
 def check_permutations(permutations: int) -> None:

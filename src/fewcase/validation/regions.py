@@ -16,7 +16,7 @@ from fewcase.result import Estimate
 from fewcase.validation.confounding import Confounding
 from fewcase.validation.design import Design
 from fewcase.validation.engine import Engine
-from fewcase.validation.folds import FOLDS, draw_folds
+from fewcase.validation.folds import FOLDS, draw_folds, leaves_one_out
 from fewcase.validation.intervals import accuracy_interval, effective_size
 from fewcase.validation.permutation import Trial, draw_trial, p_values
 
@@ -48,6 +48,8 @@ def region_trial(
     trial = draw_trial(design, cv, permutations, rng, batched=batched)
     if cv is None and design.per_class(design.hold_out).min() >= FOLDS:
         return replace(trial, folds=trial.folds[:_MOST_FOLDS])
+    if leaves_one_out(design, cv, trial.folds):
+        return replace(trial, steady=_repeated_folds(design, None, rng))
     return trial
 
 
@@ -63,16 +65,17 @@ def score_regions(
     scores = in_parallel(
         run, _region_engines(engine, members), engine.jobs, threads=engine.bound.model.batched
     )
-    accuracies = np.array(list(track(scores, "Testing regions", len(members))))
+    on_trial, on_steady = zip(*track(scores, "Testing regions", len(members)), strict=True)
+    accuracies = np.array(on_trial)
     observed, null = accuracies[:, 0], accuracies[:, 1:]
     corrected = p_values(observed, null.max(axis=0))
     return [
         RegionScore(
-            _with_interval(float(value), design, trial.folds),
+            _region_interval(float(value), steady, design, trial),
             float(p_values(value, own)) if len(own) else None,
             float(p) if len(own) else None,
         )
-        for value, own, p in zip(observed, null, corrected, strict=True)
+        for value, steady, own, p in zip(observed, on_steady, null, corrected, strict=True)
     ]
 
 
@@ -80,7 +83,7 @@ def pool_top_regions(
     engine: Engine, design: Design, cv: Any, n_regions: int, rng: np.random.Generator
 ) -> tuple[Pooled, Floats]:
     """For an engine that runs `TopRegions`. Also gives how often each region was chosen."""
-    folds = draw_folds(design, cv, rng, most_repeats=_MOST_FOLDS // FOLDS).folds
+    folds = _repeated_folds(design, cv, rng)
     decisions = engine.decisions(folds, design.labels, "Pooling the top regions")
     times = np.bincount(np.concatenate([fold.test for fold in folds]), minlength=len(design.labels))
     confusion, chosen, count = np.zeros((design.n_classes,) * 2), [], 1
@@ -93,7 +96,15 @@ def pool_top_regions(
         np.add.at(confusion, (design.labels[fold.test], answers), weights)
     value = float(np.mean(confusion.diagonal() / confusion.sum(axis=1)))
     shares = count * np.mean(chosen, axis=0) if chosen else np.zeros(n_regions)
-    return Pooled(count, _with_interval(value, design, folds), count * confusion), shares
+    estimate = _with_interval(value, design, folds)
+    if leaves_one_out(design, cv, folds):
+        steady, _ = pool_top_regions(engine, design, None, n_regions, rng)
+        estimate = estimate.including(steady.balanced_accuracy)
+    return Pooled(count, estimate, count * confusion), shares
+
+
+def _repeated_folds(design: Design, cv: Any, rng: np.random.Generator) -> list[Fold]:
+    return draw_folds(design, cv, rng, most_repeats=_MOST_FOLDS // FOLDS).folds
 
 
 def _region_engines(engine: Engine, members: Sequence[Ints]) -> Iterator[Engine]:
@@ -103,10 +114,26 @@ def _region_engines(engine: Engine, members: Sequence[Ints]) -> Iterator[Engine]
         yield replace(engine, bound=bound, jobs=1)
 
 
-def _accuracies(trial: Trial, confounding: Confounding | None, engine: Engine) -> Floats:
+def _accuracies(
+    trial: Trial, confounding: Confounding | None, engine: Engine
+) -> tuple[Floats, float | None]:
+    """Under each labelling, and under the true one on the steady folds if there are any."""
     if confounding is not None:
         engine = replace(engine, bound=confounding.removed_from(engine.bound)[0])
-    return engine.balanced_accuracies(trial.folds, trial.labellings, None)
+    accuracies = engine.balanced_accuracies(trial.folds, trial.labellings, None)
+    if not trial.steady:
+        return accuracies, None
+    return accuracies, float(
+        engine.balanced_accuracies(trial.steady, trial.labellings[:1], None)[0]
+    )
+
+
+def _region_interval(value: float, steady: float | None, design: Design, trial: Trial) -> Estimate:
+    """Under leave-one-out it includes the default folds' interval, as `evaluate`'s does."""
+    estimate = _with_interval(value, design, trial.folds)
+    if steady is None:
+        return estimate
+    return estimate.including(_with_interval(steady, design, trial.steady))
 
 
 def _with_interval(value: float, design: Design, folds: Sequence[Fold]) -> Estimate:
