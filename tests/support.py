@@ -10,6 +10,9 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 
+import fewcase
+from fewcase.models.catalogue import named_model
+
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
@@ -41,3 +44,8 @@ def run_command(*arguments):
     ):
         main()
     return SimpleNamespace(status=stopped.value.code, out=out.getvalue(), err=err.getvalue())
+
+
+def estimator(name):
+    """The scikit-learn estimator for a `--model` name."""
+    return fewcase.BlendClassifier() if name == "auto" else named_model(name)

@@ -3,7 +3,7 @@ from .cases.eeg.transformer import EEGFeatures as EEGFeatures
 from .errors import InputError as InputError
 from .fitting import fit as fit
 from .fitting import load as load
-from .models.blend import BlendClassifier as BlendClassifier
+from .models.blend_classifier import BlendClassifier as BlendClassifier
 from .models.case_based import CaseBasedClassifier as CaseBasedClassifier
 from .models.conformal import ConformalClassifier as ConformalClassifier
 from .models.gaussian import GaussianClassifier as GaussianClassifier

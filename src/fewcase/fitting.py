@@ -8,8 +8,6 @@ from typing import Any
 import pandas as pd
 
 from fewcase.analyses.application import Application
-from fewcase.analyses.run import seed_of
-from fewcase.arrays import Seed
 from fewcase.cases.cases import Cases
 from fewcase.cases.load import CaseOptions, load_cases
 from fewcase.cases.new_cases import read_new_cases
@@ -19,6 +17,7 @@ from fewcase.outcome import Cohort
 from fewcase.output import write_files
 from fewcase.report.fitted import describe_model
 from fewcase.result import Finding
+from fewcase.seeds import Seed, seed_of
 from fewcase.storage.archive import packed, unpacked
 from fewcase.storage.records import Training
 from fewcase.storage.training import cases_of, record_of

@@ -6,11 +6,11 @@ from fewcase.analyses.brain import analyse_brain
 from fewcase.analyses.caveats import caveats
 from fewcase.analyses.covariates import analyse_covariates
 from fewcase.analyses.eeg import analyse_eeg
-from fewcase.analyses.run import Settings, evaluate_models, seed_of
-from fewcase.arrays import Seed
+from fewcase.analyses.run import Settings, evaluate_models
 from fewcase.cases.load import CaseOptions, load_cases
 from fewcase.outcome import CaseCounts, Study
 from fewcase.planning.forecasting import run_forecast
+from fewcase.seeds import Seed, seed_of
 from fewcase.validation.associations import associated_features
 from fewcase.validation.metrics import Prevalence
 from fewcase.validation.prediction_sets import run_prediction_sets

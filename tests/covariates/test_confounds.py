@@ -16,7 +16,7 @@ from fewcase.cases.load import CaseOptions, load_cases
 from fewcase.errors import InputError
 from fewcase.models.balancing import balanced_chances, matched_cells
 from fewcase.models.confounds import confound_basis, remove
-from fewcase.models.encoding import as_features
+from fewcase.models.features import as_features
 from fewcase.models.interface import Fold
 from fewcase.validation.permutation import draw_trial, permutation_test
 from fewcase.validation.shuffling import Shuffling

@@ -9,10 +9,10 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
-from support import gaussian_cases, run_command
+from support import estimator, gaussian_cases, run_command
 
 import fewcase
-from fewcase.models.catalogue import MODEL_NAMES, named_model
+from fewcase.models.catalogue import MODEL_NAMES
 
 NUMBERS = ["a", "b", "c"]
 
@@ -45,7 +45,7 @@ def test_a_loaded_model_predicts_as_before_and_as_its_estimator(model, tmp_path)
     fitted.save(tmp_path / "m")
     predictions = fewcase.load(tmp_path / "m").predict(new)
     pd.testing.assert_frame_equal(predictions, fitted.predict(new), check_exact=True)
-    plain = named_model(model).fit(train[NUMBERS], train["diagnosis"]).predict(new[NUMBERS])
+    plain = estimator(model).fit(train[NUMBERS], train["diagnosis"]).predict(new[NUMBERS])
     assert predictions["prediction"].tolist() == plain.tolist()
 
 

@@ -68,7 +68,7 @@ def test_equals_a_blend_that_refits(counts, repeated):
     subjects = np.random.default_rng(0).integers(12, size=30) if repeated else np.arange(30)
     model = fewcase.BlendClassifier().fit(X[:30], y[:30], subjects if repeated else None)
     logits = np.log(model.predict_proba(X[30:]))
-    scores = (logits - logits.mean(axis=1, keepdims=True)) / model.blend_.slopes[0]
+    scores = (logits - logits.mean(axis=1, keepdims=True)) / model.fitted_.blend.slopes[0]
     np.testing.assert_allclose(scores, plain_blend(X, y[:30], subjects), atol=1e-9)
 
 

@@ -5,10 +5,10 @@ import pytest
 from sklearn.base import clone
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.utils.estimator_checks import check_estimator
-from support import gaussian_cases
+from support import estimator, gaussian_cases
 
 import fewcase
-from fewcase.models.catalogue import MODEL_NAMES, named_model
+from fewcase.models.catalogue import MODEL_NAMES
 from fewcase.models.interface import Fold
 
 
@@ -16,7 +16,7 @@ from fewcase.models.interface import Fold
 def model(request):
     if request.param == "selecting":
         return fewcase.SelectingClassifier(k=3)
-    model = named_model(request.param)
+    model = estimator(request.param)
     return model.set_params(random_state=0) if "random_state" in model.get_params() else model
 
 

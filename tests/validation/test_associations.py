@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import kruskal
 from support import gaussian_cases
 
-from fewcase.models.encoding import as_features
+from fewcase.models.features import as_features
 from fewcase.validation.associations import associated_features
 from fewcase.validation.design import make_design
 

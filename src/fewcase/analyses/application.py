@@ -13,8 +13,9 @@ from fewcase.cases.table_options import comma_separated
 from fewcase.cases.tables import require_columns
 from fewcase.errors import InputError, listed
 from fewcase.models.binding import Bound
-from fewcase.models.conformal import ConformalClassifier
-from fewcase.models.encoding import Features
+from fewcase.models.conformity import ranking
+from fewcase.models.encoding import encoded
+from fewcase.models.features import Features
 from fewcase.models.interface import Decision, Fold
 from fewcase.models.priors import with_priors
 from fewcase.parallel import one_thread
@@ -88,11 +89,10 @@ class Application:
 
     def _sets(self, alpha: float) -> pd.DataFrame:
         design, n = self.design, len(self.design.labels)
-        values = self.features.encoded(n)
-        conformal = ConformalClassifier(alpha, random_state=self.seed)
+        values, rng = encoded(self.features, n), np.random.default_rng(self.seed)
         with one_thread():
-            conformal.fit(values[:n], design.labels, design.subjects)
-            return sets_frame(conformal.p_values(values[n:]), design.names, alpha)
+            rank = ranking(values[:n], design.labels, design.subjects, alpha, rng)
+            return sets_frame(rank(values[n:])[0], design.names, alpha)
 
 
 def _joined(training: Cases, new: Cases, confounds: list[str]) -> Cases:

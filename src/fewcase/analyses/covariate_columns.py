@@ -6,7 +6,7 @@ import pandas as pd
 
 from fewcase.cases.tables import require_columns
 from fewcase.errors import InputError
-from fewcase.models.encoding import Features, as_features
+from fewcase.models.features import Features, as_features
 
 
 def covariate_columns(

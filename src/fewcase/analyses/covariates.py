@@ -11,7 +11,7 @@ from fewcase.analyses.run import Run
 from fewcase.cases.table_options import comma_separated
 from fewcase.errors import InputError
 from fewcase.models.confounds import ConfoundRemoval
-from fewcase.models.encoding import Features
+from fewcase.models.features import Features
 from fewcase.result import NOT_IN_JSON, Estimate, Finding
 from fewcase.validation.evaluation import run_evaluation, start_engine
 from fewcase.validation.summary import Evaluation

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import eigh
-from sklearn.utils import gen_batches
 
 from fewcase.analyses.run import Run
-from fewcase.arrays import Floats, Ints
+from fewcase.arrays import Floats, Ints, batches
 from fewcase.cases.volumes.extraction import VolumeExtraction
 from fewcase.models.confounds import confound_basis
 from fewcase.models.interface import Fold
@@ -64,7 +63,7 @@ def activation_patterns(X: Floats, scores: Floats) -> Floats:
     centred = scores - scores.mean(axis=0)
     spread = centred.std(axis=0)
     weights = (centred / np.where(spread > 1e-12, spread, np.inf) / len(X)).T
-    blocks = [weights @ X[:, columns] for columns in gen_batches(X.shape[1], _BLOCK)]
+    blocks = [weights @ X[:, columns] for columns in batches(X.shape[1], _BLOCK)]
     return np.hstack(blocks, dtype=np.float32)
 
 

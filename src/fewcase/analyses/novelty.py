@@ -3,7 +3,7 @@
 import numpy as np
 
 from fewcase.arrays import Floats
-from fewcase.models.encoding import Features
+from fewcase.models.features import Features
 from fewcase.models.scaling import Scaling
 
 _FAR = 2.0  # times the distance within which 95% of the training cases lie

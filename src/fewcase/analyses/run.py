@@ -2,16 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from fewcase.analyses.setup import Setup, design_of, set_up
-from fewcase.arrays import Seed
 from fewcase.cases.cases import Cases
 from fewcase.cases.load import CaseOptions
-from fewcase.errors import InputError
 from fewcase.models.binding import model_name
 from fewcase.models.conformity import fewest_to_rule_out
 from fewcase.planning.pilot.answers import check_target
@@ -22,15 +19,6 @@ from fewcase.validation.evaluation import run_evaluation
 from fewcase.validation.metrics import Prevalence
 from fewcase.validation.permutation import check_permutations
 from fewcase.validation.summary import Evaluation
-
-
-def seed_of(rng: Seed) -> int:
-    """A number that a report can state."""
-    if not isinstance(rng, Integral):
-        return int(np.random.default_rng(rng).integers(2**31))
-    if int(rng) < 0:
-        raise InputError(f"The seed must be 0 or more, not {rng}.")
-    return int(rng)
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,7 @@ from fewcase.cases.volumes.atlas import Atlas
 from fewcase.cases.volumes.extraction import VolumeExtraction
 from fewcase.errors import InputError
 from fewcase.models.binding import Bound, bind
-from fewcase.models.encoding import Features
-from fewcase.models.pairwise import PairwiseSVM
+from fewcase.models.features import Features
 from fewcase.models.top_regions import TopRegions
 from fewcase.validation.confounding import Confounding, stratified
 from fewcase.validation.design import Design, make_design
@@ -67,9 +66,10 @@ def set_up(model: Any, cases: Cases, options: CaseOptions, design: Design, seed:
 
 def _on_voxels(bound: Bound) -> Bound:
     """Voxels share one unit, and standardising them would only amplify the quiet ones."""
-    if not isinstance(bound.model, PairwiseSVM):
+    model: Any = bound.model
+    if not hasattr(model, "standardize"):
         return bound
-    return replace(bound, model=copy(bound.model).set_params(standardize=False))
+    return replace(bound, model=copy(model).set_params(standardize=False))
 
 
 def _by_top_regions(bound: Bound, atlas: Atlas | None, count: int) -> Bound:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fewcase.arrays import Ints
 from fewcase.cases.table_options import TableOptions
-from fewcase.models.encoding import Features
+from fewcase.models.features import Features
 from fewcase.result import Finding
 
 Words = NDArray[Any]

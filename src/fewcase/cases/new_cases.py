@@ -15,7 +15,7 @@ from fewcase.cases.rows import with_groups
 from fewcase.cases.table_options import TableOptions
 from fewcase.cases.tables import require_columns
 from fewcase.errors import InputError
-from fewcase.models.encoding import Features
+from fewcase.models.features import Features
 from fewcase.result import Finding
 
 _MOST_SEEN = 0.9

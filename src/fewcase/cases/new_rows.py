@@ -17,7 +17,7 @@ from fewcase.cases.rows import all_rows, with_groups
 from fewcase.cases.table_options import TableOptions
 from fewcase.cases.words import MISSING, as_words, is_genotype, word_key
 from fewcase.errors import InputError
-from fewcase.models.encoding import Features
+from fewcase.models.features import Features
 
 
 def new_table_cases(source: Any, options: TableOptions, like: Features) -> Cases:

@@ -21,7 +21,7 @@ from fewcase.cases.saved.workbooks import OLD_EXCEL, ZIPPED, read_sheets
 from fewcase.cases.table_options import TableOptions
 from fewcase.cases.words import name_key
 from fewcase.errors import InputError, listed
-from fewcase.models.encoding import as_frame
+from fewcase.models.features import as_frame
 
 
 def paths_among(*sources: Any) -> list[Path]:

@@ -22,7 +22,7 @@ from fewcase.cases.reading import require_names
 from fewcase.cases.rows import read_rows
 from fewcase.cases.table_options import comma_separated
 from fewcase.errors import InputError, listed
-from fewcase.models.encoding import Features, as_features
+from fewcase.models.features import Features, as_features
 from fewcase.result import Finding
 
 __all__ = ["new_table_cases", "read_rows", "require_columns", "require_readable", "table_cases"]

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import softmax
 
-from fewcase.arrays import Bools, Floats, Ints
+from fewcase.arrays import Bools, Floats, Ints, batches
+from fewcase.models.calibration import softmax
 from fewcase.models.interface import Decision, indicators, stack_decisions
 from fewcase.models.priors import checked_priors
 
@@ -33,8 +33,8 @@ class BayesFold:
     """The size of the largest array needed for one class of one labelling."""
 
     def decide(self, labels: Ints, n_classes: int, *, scored: bool) -> Decision:
-        step = max(1, _BATCH_NUMBERS // (n_classes * max(1, self.numbers_per_class)))
-        batches = (indicators(labels[i : i + step], n_classes) for i in range(0, len(labels), step))
+        step = _BATCH_NUMBERS // (n_classes * max(1, self.numbers_per_class))
+        members = (indicators(labels[part], n_classes) for part in batches(len(labels), step))
         return stack_decisions(
-            [posterior(self.log_densities(batch), self.priors, scored=scored) for batch in batches]
+            [posterior(self.log_densities(batch), self.priors, scored=scored) for batch in members]
         )

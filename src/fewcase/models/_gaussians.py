@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.linalg import lapack
 
 from fewcase.arrays import Floats
 from fewcase.models._shrinkage import FLOOR, Shrinkage, new_case_distance, sphere_weight
@@ -89,6 +88,8 @@ class Gaussians:
 
 def _whiteners(covariances: Floats) -> Floats:
     """Upper triangular W with W Wᵀ the inverse; twice as quick as NumPy's general inverse."""
+    from scipy.linalg import lapack
+
     if not covariances.size:
         return covariances
     factors = np.linalg.cholesky(covariances).reshape(-1, *covariances.shape[-2:])

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import clone, is_regressor
 from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import has_fit_parameter
 
 from fewcase.arrays import Floats, Ints
-from fewcase.models.interface import Decision, Fold, Step, stack_decisions
+from fewcase.errors import InputError
+from fewcase.models.interface import Decision, Fold, stack_decisions
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Foreign:
     classes: Sequence[Any] | None = None
     """The labels that class numbers stand for, since settings such as `class_weight` name them."""
     batched = False
+    foreign = True
 
     @property
     def probabilistic(self) -> bool:
@@ -63,13 +65,13 @@ class ForeignFold:
         return Decision(predicted[None], scores[None])
 
 
-def is_foreign(model: object) -> bool:
-    """Whether a scikit-learn estimator is at work behind any steps."""
-    return is_foreign(model.model) if isinstance(model, Step) else isinstance(model, Foreign)
-
-
 def seeded(estimator: Any, seed: int) -> Any:
     """A clone in which every `random_state` that was left open is fixed."""
+    is_estimator = all(hasattr(estimator, method) for method in ("fit", "predict", "get_params"))
+    if isinstance(estimator, type) or not is_estimator or is_regressor(estimator):
+        raise InputError(
+            f"The model must be a built-in name or a scikit-learn classifier, not {estimator!r}."
+        )
     estimator = clone(estimator)
     for name, value in estimator.get_params().items():
         if name.rpartition("__")[2] == "random_state" and value is None:

@@ -8,7 +8,6 @@ They cancel in a vote over several draws, and one prepared fold serves all.
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from fewcase.arrays import Floats, Ints
 from fewcase.models.interface import Decision, PreparedFold, indicators
@@ -62,6 +61,8 @@ def balanced_chances(labels: Ints, n_classes: int, basis: Floats, cells: Ints) -
     They start as the true labels. Then each cell gets the overall shares of the classes, which
     takes out sharp edges, and any smooth trend that is left is taken out too.
     """
+    from scipy.sparse import csr_array
+
     chances = indicators(labels, n_classes).astype(np.float64)
     shares, n = chances.mean(axis=2, keepdims=True), len(basis)
     averaging = csr_array((1 / np.bincount(cells)[cells], (np.arange(n), cells)))

@@ -5,13 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.base import is_regressor
 
 from fewcase.arrays import Ints
-from fewcase.errors import InputError
-from fewcase.models.adapter import Foreign, seeded
 from fewcase.models.catalogue import named_model
-from fewcase.models.encoding import Features, as_features, with_encoding
+from fewcase.models.encoding import with_encoding
+from fewcase.models.features import Features, as_features
 from fewcase.models.interface import Fold, Model
 
 
@@ -30,13 +28,15 @@ def bind(model: Any, X: Any, labels: Ints, classes: Sequence[Any], seed: int) ->
     if isinstance(model, str):
         model = named_model(model)
     if hasattr(model, "get_params") or not isinstance(model, Model):
-        model = _seeded(model, seed)
-    if isinstance(model, Model) and isinstance(getattr(model, "class_weight", None), Mapping):
-        model = _weighted_by_number(model, classes)
-    if not isinstance(model, Model):
-        model = Foreign(model, classes)
-        if not isinstance(X, Features) and _takes_as_given(model, X, labels):
-            return Bound(name, model, X)
+        from fewcase.models.adapter import Foreign, seeded
+
+        model = seeded(model, seed)
+        if not isinstance(model, Model):
+            model = Foreign(model, classes)
+            if not isinstance(X, Features) and _takes_as_given(model, X, labels):
+                return Bound(name, model, X)
+        elif isinstance(getattr(model, "class_weight", None), Mapping):
+            model = _weighted_by_number(model, classes)
     features = as_features(X)
     return Bound(name, with_encoding(model, features), features.values)
 
@@ -48,15 +48,6 @@ def model_name(model: Any) -> str:
     if hasattr(model, "steps"):
         return " + ".join(model_name(step) for _, step in model.steps)
     return type(model).__name__
-
-
-def _seeded(model: Any, seed: int) -> Any:
-    is_estimator = all(hasattr(model, method) for method in ("fit", "predict", "get_params"))
-    if isinstance(model, type) or not is_estimator or is_regressor(model):
-        raise InputError(
-            f"The model must be a built-in name or a scikit-learn classifier, not {model!r}."
-        )
-    return seeded(model, seed)
 
 
 def _weighted_by_number(model: Any, classes: Sequence[Any]) -> Any:

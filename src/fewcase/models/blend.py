@@ -3,15 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import helmert
-from sklearn.utils import gen_batches
 
-from fewcase.arrays import Floats, Ints
+from fewcase.arrays import Floats, Ints, batches
 from fewcase.models.calibration import calibrated_slope, softmax
-from fewcase.models.estimator import TwoStepClassifier
 from fewcase.models.interface import Decision, Fold, indicators
 from fewcase.models.kernels import blend_kernels, table_order
 from fewcase.models.priors import checked_priors, with_priors
@@ -21,19 +20,11 @@ _SHARPNESS = 1.5
 _NEW_CASES_AT_ONCE = 2048
 
 
-class BlendClassifier(TwoStepClassifier):
-    """A classifier for few cases, with nothing to tune (`--model auto`).
+class BlendModel:
+    """The two steps of `BlendClassifier`. Importing scikit-learn would double a small job."""
 
-    Eight kernel ridge regressions on class membership (four kernels at two penalties) are averaged
-    with weights proportional to E ** (-1.5 * sqrt(n)), where E is a member's squared error when
-    each of the n training subjects is left out in turn. The same left-out scores set the threshold
-    and calibrate the probabilities, both for equally common classes.
-
-    Parameters
-    ----------
-    priors : array of shape (n_classes,), optional
-        How common each class is, in the order of `classes_`. Equal by default.
-    """
+    batched: ClassVar[bool] = True
+    probabilistic: ClassVar[bool] = True
 
     def __init__(self, priors: ArrayLike | None = None) -> None:
         self.priors = priors
@@ -53,23 +44,29 @@ class BlendClassifier(TwoStepClassifier):
                 to_test = [to_test[1] @ to_test[0]]
             yield BlendFold(training, shuffle, to_test, self.priors)
 
-    def _learn(self, X: Floats, labels: Ints, subjects: Ints | None) -> None:
-        n_classes = len(self.classes_)
-        checked_priors(self.priors, n_classes)
+
+@dataclass(frozen=True)
+class FittedBlend:
+    """What one labelling teaches, kept for any new cases."""
+
+    reference: Floats
+    blend: "Blend"
+    coefficients: Floats
+
+    @classmethod
+    def of(cls, X: Floats, labels: Ints, subjects: Ints | None) -> Self:
         train, n_reference = _reference_first(*X.shape)
         training = Training.of(blend_kernels(X, train, n_reference), subjects, train)
-        self.reference_ = X[train[:n_reference]]
-        self.blend_ = training.blend(labels[None, train], n_classes, calibrated=True)
-        self.coefficients_ = self.blend_.through(training.members.solution())
+        blend = training.blend(labels[None, train], int(labels.max()) + 1, calibrated=True)
+        return cls(X[train[:n_reference]], blend, blend.through(training.members.solution()))
 
-    def _decide_new(self, X: Floats) -> Decision:
-        n_reference = len(self.reference_)
-        outputs = []
-        for batch in gen_batches(len(X), _NEW_CASES_AT_ONCE):
-            cases = np.vstack([self.reference_, X[batch]])
+    def decide(self, X: Floats, priors: ArrayLike | None = None) -> Decision:
+        n_reference, outputs = len(self.reference), []
+        for batch in batches(len(X), _NEW_CASES_AT_ONCE):
+            cases = np.vstack([self.reference, X[batch]])
             kernels = blend_kernels(cases, np.arange(len(cases)), n_reference)
-            outputs.append(with_intercept(kernels[:, n_reference:]) @ self.coefficients_)
-        return self.blend_.decision(np.concatenate(outputs, axis=1), self.priors)
+            outputs.append(with_intercept(kernels[:, n_reference:]) @ self.coefficients)
+        return self.blend.decision(np.concatenate(outputs, axis=1), priors)
 
 
 @dataclass(frozen=True)

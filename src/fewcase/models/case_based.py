@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from fewcase.arrays import Floats, Ints
+from fewcase.arrays import Floats, Ints, batches
 from fewcase.errors import InputError
 from fewcase.models.estimator import TwoStepClassifier
 from fewcase.models.explanation import Explanation
@@ -125,8 +125,8 @@ class CaseBasedClassifier(ProjectionSVM):
         return decision_from(np.concatenate(scores, axis=-1), scored=True)
 
     def _new_folds(self, X: Floats) -> Iterator["CaseBasedFold"]:
-        for start in range(0, len(X), _NEW_CASES_AT_ONCE):
-            fold = self._prepare_new(X[start : start + _NEW_CASES_AT_ONCE])
+        for batch in batches(len(X), _NEW_CASES_AT_ONCE):
+            fold = self._prepare_new(X[batch])
             assert isinstance(fold, CaseBasedFold)
             yield fold
 

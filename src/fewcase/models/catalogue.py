@@ -6,7 +6,7 @@ from typing import Any
 from fewcase.errors import InputError, listed
 
 _MODELS: dict[str, tuple[str, str, dict[str, Any]]] = {
-    "auto": ("blend", "BlendClassifier", {}),
+    "auto": ("blend", "BlendModel", {}),
     "lda": ("gaussian", "GaussianClassifier", {"covariance": "pooled"}),
     "qda": ("gaussian", "GaussianClassifier", {"covariance": "class"}),
     "naive-bayes": ("gaussian", "GaussianClassifier", {"covariance": "diagonal"}),
@@ -21,7 +21,7 @@ MODEL_NAMES = tuple(_MODELS)
 
 
 def named_model(name: str) -> Any:
-    """A new, unfitted estimator for a `--model` name."""
+    """A new two-step model for a `--model` name."""
     if name not in _MODELS:
         raise InputError(f"There is no model {name!r}. Choose from {listed(_MODELS, most=99)}.")
     module, estimator, parameters = _MODELS[name]

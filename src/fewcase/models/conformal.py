@@ -7,12 +7,16 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fewcase.arrays import Bools, Floats, Ints, Seed
-from fewcase.models.conformity import Full, Split, fewest_to_rule_out, one_class_each
+from fewcase.arrays import Bools, Floats, Ints
+from fewcase.models.conformity import (
+    FULL_LIMIT,
+    Full,
+    Split,
+    ranking,
+)
 from fewcase.models.estimator import TwoStepClassifier
 from fewcase.models.interface import Decision, Fold, PreparedFold, stack_decisions
-
-FULL_LIMIT = 250
+from fewcase.seeds import Seed, generator
 
 
 class ConformalClassifier(TwoStepClassifier):
@@ -66,14 +70,8 @@ class ConformalClassifier(TwoStepClassifier):
             yield _ConformalFold(self, X[fold.train], own, X[fold.test])
 
     def _ranking(self, X: Floats, labels: Ints, subjects: Ints | None) -> Full | Split:
-        fewest = fewest_to_rule_out(self.alpha)
-        rng = np.random.default_rng(self.random_state)
-        subjects = np.arange(len(X)) if subjects is None else subjects
-        # A new subject brings one row. Where the others bring one per class, refitting would not
-        # treat it as it treats them.
-        if len(np.unique(subjects)) <= self.full_limit and one_class_each(labels, subjects):
-            return Full.of(X, labels, subjects, rng)
-        return Split.of(X, labels, subjects, fewest, rng)
+        rng = generator(self.random_state)
+        return ranking(X, labels, subjects, self.alpha, rng, self.full_limit)
 
     def _learn(self, X: Floats, labels: Ints, subjects: Ints | None) -> None:
         self.ranking_ = self._ranking(X, labels, subjects)
@@ -99,4 +97,4 @@ class _ConformalFold:
 
     def decide(self, labels: Ints, n_classes: int, *, scored: bool) -> Decision:
         rankings = (self.model._ranking(self.train, row, self.subjects) for row in labels)
-        return stack_decisions([_likeliest(*ranking(self.test)) for ranking in rankings])
+        return stack_decisions([_likeliest(*rank(self.test)) for rank in rankings])

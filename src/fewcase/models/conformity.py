@@ -6,16 +6,17 @@ from numbers import Real
 from typing import Self
 
 import numpy as np
-from sklearn.utils import gen_batches
 
-from fewcase.arrays import Floats, Ints
+from fewcase.arrays import Floats, Ints, batches
 from fewcase.errors import InputError
-from fewcase.models.blend import BlendClassifier, Training
-from fewcase.models.kernels import blend_kernels
+from fewcase.models.blend import FittedBlend, Training
+from fewcase.models.kernels import blend_kernels, joined_order, table_order
+from fewcase.progress import track
 
 # Kernels may be formed in single precision. Counting near-equals as equal only widens a set.
 _EQUAL = 1e-6
 _BATCH_VALUES = 2**18
+FULL_LIMIT = 250
 
 
 def fewest_to_rule_out(alpha: float) -> int:
@@ -30,17 +31,19 @@ def one_class_each(labels: Ints, subjects: Ints) -> bool:
     return len(np.unique([subjects, labels], axis=1).T) == len(np.unique(subjects))
 
 
-def full_p_values(X: Floats, labels: Ints, asked: Ints, n_classes: int) -> tuple[Floats, Floats]:
+def full_p_values(
+    X: Floats, labels: Ints, asked: Ints, n_classes: int, order: Ints | None = None
+) -> tuple[Floats, Floats]:
     """Try each label for each `asked` row, with the other rows of `X` as its training cases.
 
     Every row is scored by the blend that leaves it out, so all are treated alike. The label of an
     asked row is overwritten before use. Returns p-values and margins, (n_asked, n_classes) each.
     """
     rows = np.arange(len(X))
-    training = Training.of(blend_kernels(X, rows, len(X)), None, rows)
+    training = Training.of(blend_kernels(X, rows, len(X), order), None, rows)
     cases, tried = np.repeat(asked, n_classes), np.tile(np.arange(n_classes), len(asked))
     found = np.empty((2, len(cases)))
-    for batch in gen_batches(len(cases), max(1, _BATCH_VALUES // (len(X) * n_classes))):
+    for batch in batches(len(cases), _BATCH_VALUES // (len(X) * n_classes)):
         is_case = rows == cases[batch, None]
         labellings = np.where(is_case, tried[batch, None], labels)
         margins = _margins(_left_out_scores(training, labellings, n_classes))
@@ -79,8 +82,10 @@ class Full:
 
     def __call__(self, X: Floats) -> tuple[Floats, Floats]:
         labels, last = np.append(self.labels, 0), np.array([len(self.labels)])
-        sets = (np.vstack([self.cases, case]) for case in X)
-        found = np.concatenate([full_p_values(s, labels, last, len(self.sizes)) for s in sets], 1)
+        order, found = table_order(self.cases), np.empty((2, len(X), len(self.sizes)))
+        for i, case in enumerate(track(X, "Prediction sets", len(X))):
+            cases, joined = np.vstack([self.cases, case]), joined_order(order, self.cases, case)
+            found[:, [i]] = full_p_values(cases, labels, last, len(self.sizes), joined)
         return found[0], found[1]
 
 
@@ -88,7 +93,7 @@ class Full:
 class Split:
     """A blend fitted to some subjects, and the margins of one row per class of the others."""
 
-    model: BlendClassifier
+    model: FittedBlend
     margins: list[Floats]
 
     @classmethod
@@ -108,12 +113,11 @@ class Split:
             free = queue[~np.isin(turn[queue], reserved)]
             ranked.append(free[: max(len(queue) // 3, fewest if len(free) >= fewest else 0)])
         train = ~np.isin(turn, turn[np.concatenate(ranked)])
-        model = BlendClassifier().fit(X[train], labels[train], subjects[train])
-        margins = [
-            np.sort(_fitted_margins(model, X[rows])[:, k]) if len(rows) else np.empty(0)
-            for k, rows in enumerate(ranked)
-        ]
-        return cls(model, margins)
+        model = FittedBlend.of(X[train], labels[train], subjects[train])
+        margins = np.zeros((len(X), len(ranked)))
+        if len(rows := np.concatenate(ranked)):
+            margins[rows] = _fitted_margins(model, X[rows])
+        return cls(model, [np.sort(margins[own, k]) for k, own in enumerate(ranked)])
 
     @property
     def sizes(self) -> Ints:
@@ -126,8 +130,28 @@ class Split:
         return (no_better + 1) / (self.sizes + 1), margins
 
 
-def _fitted_margins(model: BlendClassifier, X: Floats) -> Floats:
-    return _margins(np.log(np.maximum(model.predict_proba(X), 1e-300)))
+def ranking(
+    X: Floats,
+    labels: Ints,
+    subjects: Ints | None,
+    alpha: float,
+    rng: np.random.Generator,
+    full_limit: int = FULL_LIMIT,
+) -> Full | Split:
+    """What gives new cases their p-values and margins. See `ConformalClassifier`."""
+    fewest = fewest_to_rule_out(alpha)
+    subjects = np.arange(len(X)) if subjects is None else subjects
+    # A new subject brings one row. Where the others bring one per class, refitting would not
+    # treat it as it treats them.
+    if len(np.unique(subjects)) <= full_limit and one_class_each(labels, subjects):
+        return Full.of(X, labels, subjects, rng)
+    return Split.of(X, labels, subjects, fewest, rng)
+
+
+def _fitted_margins(model: FittedBlend, X: Floats) -> Floats:
+    probabilities = model.decide(X).scores
+    assert probabilities is not None
+    return _margins(np.log(np.maximum(probabilities[0], 1e-300)))
 
 
 def _first_of_each(keys: Ints, rows: Ints) -> Ints:

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.utils import gen_batches
 
-from fewcase.arrays import Floats, Ints
+from fewcase.arrays import Floats, Ints, batches
 from fewcase.models.balancing import BalancedFold, matched_cells
-from fewcase.models.encoding import Features, encode
+from fewcase.models.encoding import encode
+from fewcase.models.features import Features
 from fewcase.models.interface import Fold, PreparedFold, Step, prepare_alone
 from fewcase.models.scaling import Scaling
 
@@ -94,7 +94,7 @@ def remove(X: Floats, basis: Floats, n_train: int) -> None:
     """In place. Each feature keeps its training mean."""
     rounding = (100 * np.finfo(X.dtype).eps) ** 2 + 1e-18
     basis = basis.astype(X.dtype)
-    for columns in gen_batches(X.shape[1], _BLOCK):
+    for columns in batches(X.shape[1], _BLOCK):
         # Measuring from the first case keeps a constant feature exactly constant.
         origin = X[0, columns].copy()
         block = X[:, columns] - origin

@@ -85,6 +85,11 @@ class Step:
         return self.model.probabilistic
 
 
+def is_foreign(model: Model) -> bool:
+    """Whether another library's estimator is at work behind any steps."""
+    return is_foreign(model.model) if isinstance(model, Step) else hasattr(model, "foreign")
+
+
 def prepare_alone(model: Model, X: Floats, fold: Fold, subjects: Ints | None) -> PreparedFold:
     """Prepare one fold from features of its own: `X` has one row for each of `fold.rows`."""
     n_train = len(fold.train)

@@ -5,11 +5,11 @@ from weakref import WeakValueDictionary, finalize
 
 import numpy as np
 
-from fewcase.arrays import Floats, Ints
-from fewcase.models.rank_loops import add_city_block, clipped_scores, standing
+from fewcase.arrays import Floats, Ints, batches
+from fewcase.models.rank_loops import add_city_block, clipped_scores, compare_with, standing
 
 _CLIP = 3.0  # standard deviations: one wild value must not decide a distance
-_BLOCK = 1024  # features at a time, to stay in the cache
+_BLOCK = 992  # features at a time, to stay in the cache; a power of two transposes slowly
 _WORTH_SHARING = 2**22
 _orders_in_use: WeakValueDictionary[int, Ints] = WeakValueDictionary()
 _ordering = Lock()
@@ -27,8 +27,7 @@ def blend_kernels(X: Floats, rows: Ints, n_reference: int, order: Ints | None = 
     squares = np.zeros(len(rows))
     # Rounding averages out over many features, and single precision is twice as fast.
     precision = np.float32 if X.shape[1] > _BLOCK else np.float64
-    for start in range(0, X.shape[1], _BLOCK):
-        columns = slice(start, start + _BLOCK)
+    for columns in batches(X.shape[1], _BLOCK):
         block = _floats(X[rows, columns])
         z = np.empty(block.shape, dtype=precision)
         varies = clipped_scores(block, n_reference, _CLIP, z)
@@ -36,7 +35,7 @@ def blend_kernels(X: Floats, rows: Ints, n_reference: int, order: Ints | None = 
         squares += np.einsum("ij,ij->i", z, z)
 
         if order is None:
-            ranks = standing(block, block[:n_reference])
+            ranks = standing(block, n_reference)
         else:
             ranks = _standing_by_removal(order[:, columns], rows, n_reference)
         ranks *= varies
@@ -71,11 +70,16 @@ def table_order(X: Floats) -> Ints:
         return order
 
 
+def joined_order(order: Ints, X: Floats, case: Floats) -> Ints:
+    """The order of `X` with one more case below it, from that of `X` alone."""
+    signs = np.greater(X, case).view(np.int8) - np.less(X, case).view(np.int8)
+    return np.vstack([order + signs, -signs.sum(axis=0, dtype=np.int16)])
+
+
 def _table_order(X: Floats) -> Ints:
     order = np.empty(X.shape, dtype=np.int16)
-    for start in range(0, X.shape[1], _BLOCK):
-        block = _floats(X[:, start : start + _BLOCK])
-        order[:, start : start + _BLOCK] = standing(block, block)
+    for columns in batches(X.shape[1], _BLOCK):
+        order[:, columns] = standing(_floats(X[:, columns]), len(X))
     return order
 
 
@@ -83,10 +87,10 @@ def _standing_by_removal(order: Ints, rows: Ints, n_reference: int) -> Ints:
     """Take the few other cases out of the count, instead of counting the many reference cases."""
     ranks = np.ascontiguousarray(order[rows])
     if 2 * n_reference < len(order):
-        return np.asarray(standing(ranks, ranks[:n_reference]))
+        return np.asarray(compare_with(ranks, ranks[:n_reference]))
     others = np.ones(len(order), dtype=bool)
     others[rows[:n_reference]] = False
-    ranks -= standing(ranks, np.ascontiguousarray(order[others]))
+    ranks -= compare_with(ranks, np.ascontiguousarray(order[others]))
     return ranks
 
 

@@ -9,7 +9,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from fewcase.arrays import Floats, Ints
+from fewcase.arrays import Floats, Ints, batches
 from fewcase.errors import InputError, listed
 from fewcase.models.estimator import TwoStepClassifier
 from fewcase.models.interface import Decision, Fold, PreparedFold
@@ -24,10 +24,9 @@ ROUNDING = 1e-8
 _BATCH_VALUES = 2**15
 
 
-def batch_slices(n_labellings: int, values_each: int) -> Iterator[slice]:
+def batch_slices(n_labellings: int, values_each: int) -> list[slice]:
     """A few labellings at a time, so that their scores stay in the processor's cache."""
-    size = max(16, _BATCH_VALUES // values_each)
-    return (slice(start, start + size) for start in range(0, n_labellings, size))
+    return batches(n_labellings, max(16, _BATCH_VALUES // values_each))
 
 
 def class_scores(margins: Iterable[Floats], n_classes: int) -> Floats:

@@ -1,27 +1,54 @@
 """The blend's compiled loops. Ranks are 16-bit integers, so that they vectorise widely."""
 
-from typing import Any
-
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
 from fewcase.arrays import Bools, Floats, Ints
 from fewcase.models.scaling import ROUNDING
 
+_AT_ONCE = 4  # other cases for each pass over a row, which triples the speed
+
+
+def standing(cases: Floats, n_reference: int) -> Ints:
+    """For each case and feature, how many of the first cases lie below it minus how many above."""
+    features = np.ascontiguousarray(cases.T)
+    return np.ascontiguousarray(_count_along(features, features.argsort(axis=1), n_reference).T)
+
 
 @njit(cache=True, nogil=True)
-def standing(cases: NDArray[Any], others: NDArray[Any]) -> Ints:
-    """For each case and feature, how many of `others` lie below it minus how many lie above."""
-    counts = np.zeros(cases.shape, dtype=np.int16)
-    for i in range(cases.shape[0]):
-        own, tally = cases[i], counts[i]
-        for other in range(others.shape[0]):
-            theirs = others[other]
-            for j in range(len(own)):
-                sign = np.int16(np.int16(own[j] > theirs[j]) - np.int16(own[j] < theirs[j]))
-                tally[j] = np.int16(tally[j] + sign)
+def _count_along(features: Floats, orders: Ints, n_reference: int) -> Ints:
+    counts, n = np.zeros(features.shape, dtype=np.int16), features.shape[1]
+    for j in range(len(features)):
+        for way in (1, -1):
+            passed, beyond, last = 0, 0, np.nan
+            for k in range(n):
+                i = np.uint64(orders[j, k if way > 0 else n - 1 - k])
+                beyond = beyond if features[j, i] == last else passed
+                counts[j, i] += way * beyond
+                passed, last = passed + int(np.int64(i) < n_reference), features[j, i]
     return counts
+
+
+@njit(cache=True, nogil=True)
+def compare_with(ranks: Ints, others: Ints) -> Ints:
+    """What `others` add to each standing. Where they are few, this is far quicker than sorting."""
+    counts, whole = np.zeros(ranks.shape, dtype=np.int16), len(others) // _AT_ONCE * _AT_ONCE
+    for i in range(len(ranks)):
+        for first in range(0, whole, _AT_ONCE):
+            for j in range(ranks.shape[1]):
+                tally = counts[i, j]
+                for k in range(_AT_ONCE):
+                    tally = np.int16(tally + _sign(ranks[i, j], others[first + k, j]))
+                counts[i, j] = tally
+        for other in range(whole, len(others)):
+            for j in range(ranks.shape[1]):
+                counts[i, j] += _sign(ranks[i, j], others[other, j])
+    return counts
+
+
+@njit(inline="always")
+def _sign(own: int, other: int) -> np.int16:
+    return np.int16(own > other) - np.int16(own < other)
 
 
 @njit(cache=True, nogil=True)

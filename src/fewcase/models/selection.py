@@ -6,18 +6,17 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.utils import gen_batches
 
-from fewcase.arrays import Floats, Ints
+from fewcase.arrays import Floats, Ints, batches
 from fewcase.errors import InputError
 from fewcase.models.adapter import Foreign
+from fewcase.models.anova import explained_variance
 from fewcase.models.catalogue import named_model
 from fewcase.models.estimator import TwoStepClassifier
 from fewcase.models.interface import (
     Decision,
     Fold,
     Model,
-    indicators,
     prepare_alone,
     stack_decisions,
 )
@@ -73,7 +72,7 @@ class _SelectingFold:
 
     def decide(self, labels: Ints, n_classes: int, *, scored: bool) -> Decision:
         decisions = []
-        for batch in gen_batches(len(labels), _LABELLINGS_AT_ONCE):
+        for batch in batches(len(labels), _LABELLINGS_AT_ONCE):
             explained = explained_variance(self.standardised, labels[batch], n_classes)
             for labelling, shares in zip(labels[batch], explained, strict=True):
                 best = np.argpartition(-shares, min(self.k, len(shares)) - 1)[: self.k]
@@ -81,20 +80,3 @@ class _SelectingFold:
                 fold = prepare_alone(self.model, kept, self.fold, self.subjects)
                 decisions.append(fold.decide(labelling[None], n_classes, scored=scored))
         return stack_decisions(decisions)
-
-
-def explained_variance(standardised: Floats, labels: Ints, n_classes: int) -> Floats:
-    """The share of each feature's variance that lies between classes: (n_labellings, n_features).
-
-    It orders features as the F statistic does.
-    """
-    membership = indicators(labels, n_classes).astype(standardised.dtype)
-    sizes = membership.sum(axis=2, keepdims=True)
-    if n_classes == 2:
-        # Centred columns make the two classes' sums mirror each other.
-        membership = membership[:, :1] / np.sqrt(sizes[:, :1] * sizes[:, 1:])
-    else:
-        membership /= np.sqrt(sizes * len(standardised))
-    sums = membership.reshape(-1, len(standardised)) @ standardised
-    sums = sums.reshape(*membership.shape[:2], -1)
-    return np.asarray(np.einsum("lkj,lkj->lj", sums, sums))

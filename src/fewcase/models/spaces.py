@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from fewcase.arrays import Floats, Ints
+from fewcase.arrays import Floats, Ints, batches
 from fewcase.models.scaling import Scaling
 
 _BLOCK_VALUES = 2**16
@@ -111,5 +111,4 @@ class Spaces:
         return self._gram
 
     def _blocks(self, n_rows: int) -> list[slice]:
-        width = max(256, _BLOCK_VALUES // n_rows)
-        return [slice(start, start + width) for start in range(0, self._X.shape[1], width)]
+        return batches(self._X.shape[1], max(256, _BLOCK_VALUES // n_rows))

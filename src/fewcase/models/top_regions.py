@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 
 from fewcase.arrays import Floats, Ints
-from fewcase.models.interface import Decision, Fold, PreparedFold, Step, indicators, prepare_alone
+from fewcase.models.anova import explained_variance
+from fewcase.models.interface import Decision, Fold, PreparedFold, Step, prepare_alone
 from fewcase.models.scaling import Scaling
 from fewcase.models.voting import vote_shares
 
@@ -57,11 +58,8 @@ class _RegionsFold:
     """Called only for the regions that some labelling chooses, and not kept: they are large."""
 
     def decide(self, labels: Ints, n_classes: int, *, scored: bool) -> Decision:
-        # Of a standardised feature, the sum of squares between classes rises with |t|, and with F.
-        members = indicators(labels, n_classes)
-        sums = members @ self.standardised_means
-        between = (sums**2 / members.sum(axis=2, keepdims=True)).sum(axis=1)
-        chosen = np.argsort(-between.round(9), axis=1, kind="stable")[:, : self.count]
+        explained = explained_variance(self.standardised_means, labels, n_classes)
+        chosen = np.argsort(-explained.round(11), axis=1, kind="stable")[:, : self.count]
         answers = np.empty((*chosen.shape, self.n_test), dtype=np.int8)
         for region in np.unique(chosen):
             rows, places = np.nonzero(chosen == region)

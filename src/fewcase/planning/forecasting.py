@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fewcase.arrays import Floats, Seed
+from fewcase.arrays import Floats
 from fewcase.planning.pilot import answers
 from fewcase.planning.pilot.curves import Band
 from fewcase.planning.pilot.outlook import Forecast, Point, Proxy
@@ -15,6 +15,7 @@ from fewcase.planning.pilot.rule import shipped_rule
 from fewcase.planning.pilot.signs import count_features, read_signs
 from fewcase.planning.pilot.subsets import Measured, measure_pilot
 from fewcase.result import Estimate
+from fewcase.seeds import Seed, generator
 from fewcase.theory.proxy import first_size
 from fewcase.validation.design import Design, make_design
 from fewcase.validation.engine import Engine
@@ -46,9 +47,9 @@ def forecast(
         A balanced accuracy, such as 0.85, for which to find the cases needed.
     """
     design = make_design(y, groups, hold_out, blocks)
-    generator = np.random.default_rng(rng)
-    engine = start_engine(model, X, design, generator, jobs)
-    return run_forecast(engine, design, generator, evaluation=None, target=target)
+    stream = generator(rng)
+    engine = start_engine(model, X, design, stream, jobs)
+    return run_forecast(engine, design, stream, evaluation=None, target=target)
 
 
 def run_forecast(

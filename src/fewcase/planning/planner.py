@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from fewcase.arrays import Seed
 from fewcase.errors import InputError
 from fewcase.planning.design import MOST_INFORMATIVE, Design, Ratio, class_ratio, fraction, whole
 from fewcase.planning.outlook import Goal, Option, Plan
 from fewcase.planning.precision import Size, measurement
 from fewcase.planning.question import Question
 from fewcase.progress import track
+from fewcase.seeds import Seed, generator
 from fewcase.theory.proxy import proxy_size
 
 ACCURACIES = (0.70, 0.75, 0.80, 0.85, 0.90, 0.95)
@@ -60,7 +60,7 @@ def plan(
     precision = fraction(precision, "The precision", 0.001, 0.25)
     if cases is not None:
         cases = _checked_cases(design, cases)
-    seed = int(np.random.default_rng(rng).integers(2**63))
+    seed = int(generator(rng).integers(2**63))
 
     questions = [Question(design, best, goal, cases, seed) for best in accuracies]
     steps = track(questions, "Planning", len(questions)) if model == "mixture" else questions

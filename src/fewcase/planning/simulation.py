@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fewcase.arrays import Floats, Ints, Seed
+from fewcase.arrays import Floats, Ints
 from fewcase.errors import InputError
 from fewcase.planning.classes import GaussianClass, described_population
 from fewcase.planning.design import Ratio, check_model, class_ratio, whole
@@ -22,6 +22,7 @@ from fewcase.planning.sampling.training import (
 )
 from fewcase.planning.simulated_curve import SimulatedCurve
 from fewcase.progress import track
+from fewcase.seeds import Seed, generator
 
 _MOST_FEATURES = {"lda": 1000, "naive-bayes": 1000, "qda": 200, "mixture": 200}
 
@@ -63,7 +64,7 @@ def simulate_curve(
     if not checked:
         raise InputError("Give at least one size.")
 
-    seed = int(np.random.default_rng(rng).integers(2**63))
+    seed = int(generator(rng).integers(2**63))
     counts = [class_counts(size, shares) for size in checked]
     judge = _judge(model, population, components.tolist(), runs, seed)
     excess, error = _excess(model, judge, counts)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from fewcase.arrays import Floats, Ints
 from fewcase.cases.volumes.extraction import VolumeExtraction
@@ -23,6 +22,8 @@ class Slicer:
 
     @classmethod
     def of(cls, scans: VolumeExtraction) -> Self:
+        from scipy.optimize import linear_sum_assignment
+
         grid = scans.grid
         index = np.array(np.unravel_index(scans.voxels, grid.shape, order="F"))
         directions = grid.affine[:3, :3] / grid.spacing

@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 
 from fewcase.arrays import Ints
 from fewcase.cases.cases import Extraction, Words
-from fewcase.models.encoding import Features
+from fewcase.models.features import Features
 
 FORMAT = 1
 
 RECORDS = {
     "training": "fewcase.storage.records:Training",
-    "features": "fewcase.models.encoding:Features",
+    "features": "fewcase.models.features:Features",
     "voxel-names": "fewcase.cases.volumes.extraction:VoxelNames",
     "scans": "fewcase.cases.volumes.extraction:VolumeExtraction",
     "grid": "fewcase.cases.volumes.grid:Grid",

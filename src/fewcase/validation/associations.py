@@ -4,13 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
-from sklearn.utils import gen_batches
 
-from fewcase.arrays import Floats, Ints
-from fewcase.models.encoding import Features
+from fewcase.arrays import Floats, Ints, batches
+from fewcase.models.anova import explained_variance
+from fewcase.models.features import Features
 from fewcase.models.scaling import Scaling
-from fewcase.models.selection import explained_variance
 from fewcase.progress import track
 from fewcase.validation.design import Design
 from fewcase.validation.permutation import p_values
@@ -46,12 +44,12 @@ def associated_features(
     members = np.eye(design.n_classes)[design.labels]
     observed, highest = np.empty(len(names)), np.empty(len(names), dtype=np.intp)
     largest = np.zeros(permutations)
-    blocks = list(gen_batches(len(names), _COLUMNS_AT_ONCE))
+    blocks = batches(len(names), _COLUMNS_AT_ONCE)
     for columns in track(blocks, "Testing features", len(blocks)):
         ranks = _standardised_ranks(values[:, columns], strata)
         observed[columns] = explained_variance(ranks, design.labels[None], design.n_classes)[0]
         highest[columns] = ((members / members.sum(axis=0)).T @ ranks).argmax(axis=0)
-        for batch in gen_batches(permutations, _LABELLINGS_AT_ONCE):
+        for batch in batches(permutations, _LABELLINGS_AT_ONCE):
             shares = explained_variance(ranks, permuted[batch], design.n_classes)
             largest[batch] = np.maximum(largest[batch], shares.max(axis=1))
     corrected = p_values(observed, largest)
@@ -79,10 +77,7 @@ def _with_words_as_columns(features: Features) -> tuple[Floats, list[str]]:
 
 def _standardised_ranks(values: Floats, strata: Ints) -> Floats:
     """A missing value sits at its stratum's mean, so it counts for no class."""
-    missing = np.isnan(values)
-    ranks = rankdata(np.where(missing, np.inf, values), axis=0)
-    ranks[missing] = np.nan
+    ranks = pd.DataFrame(values).rank()
     # What a permutation cannot change, such as a subject's own level, is only noise.
-    ranks -= pd.DataFrame(ranks).groupby(strata).transform("mean").to_numpy()
-    ranks[missing] = 0
-    return Scaling.of(ranks)(ranks)
+    centred = np.nan_to_num(ranks - ranks.groupby(strata).transform("mean"))
+    return Scaling.of(centred)(centred)

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from fewcase.arrays import Seed
 from fewcase.errors import InputError
 from fewcase.models.binding import model_name
 from fewcase.result import Estimate, Result
+from fewcase.seeds import Seed, generator
 from fewcase.validation.design import Design, make_design
 from fewcase.validation.engine import Engine
 from fewcase.validation.evaluation import run_evaluation, start_engine
@@ -90,12 +90,12 @@ def compare(
     for `evaluate`, which draws the same folds from the same `rng`.
     """
     design = make_design(y, groups, hold_out, blocks, positive)
-    generator = np.random.default_rng(rng)
+    stream = generator(rng)
     engines = {
-        name: start_engine(model, X, design, deepcopy(generator), jobs)
+        name: start_engine(model, X, design, deepcopy(stream), jobs)
         for name, model in named_models(models).items()
     }
-    return run_comparison(engines, design, cv, permutations, generator, prevalence)
+    return run_comparison(engines, design, cv, permutations, stream, prevalence)
 
 
 def run_comparison(

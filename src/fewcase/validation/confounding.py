@@ -9,7 +9,8 @@ import pandas as pd
 from fewcase.arrays import Floats, Ints
 from fewcase.models.binding import Bound
 from fewcase.models.confounds import ConfoundRemoval, confound_basis
-from fewcase.models.encoding import Encoding, Features
+from fewcase.models.encoding import Encoding
+from fewcase.models.features import Features
 from fewcase.models.interface import Fold
 from fewcase.validation.design import Design, Grouping
 from fewcase.validation.engine import Engine

@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 from joblib import effective_n_jobs
 
-from fewcase.arrays import Bools, Floats, Ints
+from fewcase.arrays import Bools, Floats, Ints, batches
 from fewcase.errors import InputError
 from fewcase.models.binding import Bound
 from fewcase.models.interface import Decision, Fold, PreparedFold, indicators
@@ -56,7 +56,7 @@ class Engine:
             results = self._visit(visit, folds)
         else:
             size = -(-len(folds) // (_TASKS_PER_JOB * workers))
-            tasks = (folds[start : start + size] for start in range(0, len(folds), size))
+            tasks = (folds[part] for part in batches(len(folds), size))
             run = partial(self._visit_all, visit)
             threads = self.bound.model.batched
             results = chain.from_iterable(in_parallel(run, tasks, self.jobs, threads=threads))
@@ -114,9 +114,9 @@ def _scored_decision(labels: Ints, n_classes: int, prepared: PreparedFold, fold:
 def _hits_and_trials(labellings: Ints, n_classes: int, prepared: PreparedFold, fold: Fold) -> Ints:
     """Right answers and held-out cases, shape (2, n_labellings, n_classes)."""
     counts = []
-    size = max(1, _LABELS_AT_ONCE // (labellings.shape[1] * (n_classes - 1)))
-    for start in range(0, len(labellings), size):
-        batch = labellings[start : start + size]
+    size = _LABELS_AT_ONCE // (labellings.shape[1] * (n_classes - 1))
+    for part in batches(len(labellings), size):
+        batch = labellings[part]
         truth = batch[:, fold.test]
         right = decide(prepared, fold, batch, n_classes, scored=False).predicted == truth
         cells = (truth + n_classes * np.arange(len(batch))[:, None]).ravel()

@@ -10,11 +10,11 @@ import numpy as np
 from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 
-from fewcase.arrays import Seed
 from fewcase.errors import InputError
 from fewcase.models.binding import bind
-from fewcase.models.encoding import Features
+from fewcase.models.features import Features
 from fewcase.models.interface import Fold
+from fewcase.seeds import Seed, generator
 from fewcase.validation.auc import pooled_auc
 from fewcase.validation.design import Design, make_design
 from fewcase.validation.engine import Engine
@@ -73,9 +73,9 @@ def evaluate(
         How many cores to use, -1 for all. The result does not depend on it.
     """
     design = make_design(y, groups, hold_out, blocks, positive)
-    generator = np.random.default_rng(rng)
-    engine = start_engine(model, X, design, generator, jobs)
-    return run_evaluation(engine, design, cv, permutations, generator, prevalence)
+    stream = generator(rng)
+    engine = start_engine(model, X, design, stream, jobs)
+    return run_evaluation(engine, design, cv, permutations, stream, prevalence)
 
 
 def start_engine(

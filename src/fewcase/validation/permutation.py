@@ -10,8 +10,7 @@ import numpy as np
 
 from fewcase.arrays import Floats, Ints
 from fewcase.errors import InputError
-from fewcase.models.adapter import is_foreign
-from fewcase.models.interface import Fold
+from fewcase.models.interface import Fold, is_foreign
 from fewcase.parallel import in_parallel
 from fewcase.progress import track
 from fewcase.result import NOT_IN_JSON

@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from fewcase.arrays import Bools, Floats, Ints, Seed
+from fewcase.arrays import Bools, Floats, Ints
 from fewcase.errors import InputError
 from fewcase.models.conformity import fewest_to_rule_out
-from fewcase.models.encoding import as_features
+from fewcase.models.encoding import encoded
+from fewcase.models.features import as_features
 from fewcase.parallel import one_thread
 from fewcase.result import NOT_IN_JSON, Result
+from fewcase.seeds import Seed, generator
 from fewcase.validation.design import Design, Grouping, make_design
 from fewcase.validation.set_folds import held_out_p_values
 
@@ -87,7 +89,7 @@ def prediction_sets(
 
     `X`, `y`, `groups` and `rng` are as for `evaluate`.
     """
-    return run_prediction_sets(X, make_design(y, groups), alpha, np.random.default_rng(rng))
+    return run_prediction_sets(X, make_design(y, groups), alpha, generator(rng))
 
 
 def run_prediction_sets(
@@ -99,7 +101,7 @@ def run_prediction_sets(
     if len(values) != len(design.labels):
         raise InputError(f"There are {len(design.labels)} labels, but X has shape {values.shape}.")
     # Encoding reads no label and treats all rows alike, which is all that the guarantee needs.
-    values = features.encoded(len(values))
+    values = encoded(features, len(values))
     units = _units(design, needed)
     with one_thread():
         p_values, ranked = held_out_p_values(values, design.labels, units.ids, alpha, rng)

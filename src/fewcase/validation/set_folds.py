@@ -3,8 +3,7 @@
 import numpy as np
 
 from fewcase.arrays import Floats, Ints
-from fewcase.models.conformal import FULL_LIMIT, ConformalClassifier
-from fewcase.models.conformity import full_p_values, one_class_each
+from fewcase.models.conformity import FULL_LIMIT, full_p_values, one_class_each, ranking
 from fewcase.progress import track
 
 
@@ -53,9 +52,8 @@ def _in_folds(
     p_values, ranked = np.ones((len(X), n_classes)), np.zeros((n_folds, n_classes), dtype=int)
     for fold, seed in track(enumerate(rng.spawn(n_folds)), "Prediction sets", n_folds):
         out = folds == fold
-        if np.ptp(labels[~out]) > 0:
-            model = ConformalClassifier(alpha, full_limit=0, random_state=seed)
-            model.fit(X[~out], labels[~out], subjects[~out])
-            p_values[np.ix_(out, model.classes_)] = model.p_values(X[out])
-            ranked[fold, model.classes_] = model.calibration_sizes_
+        seen, own = np.unique(labels[~out], return_inverse=True)
+        if len(seen) > 1:
+            rank = ranking(X[~out], own, subjects[~out], alpha, seed, full_limit=0)
+            p_values[np.ix_(out, seen)], ranked[fold, seen] = rank(X[out])[0], rank.sizes
     return p_values, ranked.min(axis=0)

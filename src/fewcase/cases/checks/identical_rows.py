@@ -4,13 +4,11 @@ from dataclasses import replace
 from hashlib import sha1
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from fewcase.arrays import Bools, Floats, Ints
 from fewcase.cases.cases import Cases
 from fewcase.cases.checks.groups import Groups, class_numbers
-from fewcase.models.encoding import Features
+from fewcase.models.features import Features
 from fewcase.result import Finding
 
 # Each is how many more rows like this one chance would bring.
@@ -32,6 +30,9 @@ def with_copies_together(cases: Cases) -> Cases:
     same, rows = same_rows(cases.features.values), cases.rows
     if not same.repeats:
         return cases
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
     copied = _copied(cases.features, same)
     keys = np.where(copied, same.ids, np.nan)
     if rows.ids is not None and (ids := Groups.of(rows.ids)).fix(same.ids):

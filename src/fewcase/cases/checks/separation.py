@@ -7,7 +7,7 @@ import numpy as np
 
 from fewcase.arrays import Ints
 from fewcase.errors import listed
-from fewcase.models.encoding import Features
+from fewcase.models.features import Features
 from fewcase.result import Finding
 
 _NEARLY = 0.95

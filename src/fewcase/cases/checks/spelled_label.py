@@ -12,7 +12,7 @@ from fewcase.cases.checks.groups import Groups
 from fewcase.cases.checks.repeated_measures import quoted
 from fewcase.cases.words import word_key
 from fewcase.errors import InputError, listed
-from fewcase.models.encoding import Features
+from fewcase.models.features import Features
 
 # A good test agrees with the diagnosis in just these words.
 _TEST_RESULTS = frozenset(

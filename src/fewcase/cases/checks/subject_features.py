@@ -7,7 +7,7 @@ from fewcase.arrays import Floats, Ints
 from fewcase.cases.checks.groups import CHANCE, Groups
 from fewcase.cases.checks.repeated_measures import NOT_SUBJECTS, quoted
 from fewcase.errors import InputError
-from fewcase.models.encoding import Features
+from fewcase.models.features import Features
 
 _FEWEST_VALUES, _FEWEST_REPEATS = 8, 20
 

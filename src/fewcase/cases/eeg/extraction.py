@@ -16,7 +16,7 @@ from fewcase.cases.eeg.trials import Trials, find_trials
 from fewcase.cases.eeg_options import EEGOptions
 from fewcase.cases.table_options import TableOptions
 from fewcase.errors import InputError, listed
-from fewcase.models.encoding import Features
+from fewcase.models.features import Features
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
-from fewcase.arrays import Bools, Floats
+from fewcase.arrays import Bools, Floats, batches
 from fewcase.cases.eeg.presets import Preset
 
 Reader = Callable[[int, int], Floats]
@@ -140,15 +140,14 @@ class Meter:
         padded = max(round(self.sfreq / self.preset.resolution), self.size)
         lines = self.preset.lines
         density = np.empty((*frames.shape[:2], lines.stop - lines.start))
-        channels = max(_TRANSFORMED_AT_ONCE // frames[0].size, 1)
         with np.errstate(invalid="ignore"):
-            for first in range(0, len(frames), channels):
-                some = frames[first : first + channels]
+            for channels in batches(len(frames), _TRANSFORMED_AT_ONCE // frames[0].size):
+                some = frames[channels]
                 # Without padding, a Hann window keeps the mean out of every line from the second.
                 if padded > self.size:
                     some = some - some.mean(axis=2, keepdims=True)
                 spectra = fft.rfft(some * self._taper, padded)[..., lines]
-                density[first : first + channels] = spectra.real**2 + spectra.imag**2
+                density[channels] = spectra.real**2 + spectra.imag**2
         return density
 
     @cached_property

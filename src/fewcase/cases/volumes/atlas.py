@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import affine_transform
 
 from fewcase.arrays import Ints
 from fewcase.cases.volumes.files import Image
@@ -77,6 +76,8 @@ class Atlas:
 
 def resampled(volume: NDArray[Any], own: Grid, grid: Grid) -> NDArray[Any]:
     """The nearest voxel's value for each voxel of `grid`, in its numbering."""
+    from scipy.ndimage import affine_transform
+
     matrix = np.linalg.solve(own.affine, grid.affine)
     # Midway between two voxels, go by direction in space, so that the order of axes cannot matter.
     matrix[:3, 3] += np.linalg.solve(own.affine[:3, :3], np.full(3, 1e-3))

@@ -16,7 +16,7 @@ from fewcase.cases.volumes.intensity import normalise, smooth
 from fewcase.cases.volumes.masking import read_voxels
 from fewcase.cases.volumes.scans import Scans
 from fewcase.errors import InputError
-from fewcase.models.encoding import Features
+from fewcase.models.features import Features
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from math import ceil, log, sqrt
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
 
 from fewcase.arrays import Floats, Ints
 from fewcase.cases.volumes.grid import Grid
@@ -36,6 +35,8 @@ def smooth(values: Floats, grid: Grid, voxels: Ints, fwhm: float) -> None:
 
     Nothing outside the mask enters, so a gap in some scans cannot show in the voxels beside it.
     """
+    from scipy.ndimage import gaussian_filter
+
     at = tuple(index - index.min() for index in np.unravel_index(voxels, grid.shape, order="F"))
     box = np.zeros([index.max() + 1 for index in at], dtype=np.float32)
     places = np.ravel_multi_index(at, box.shape)

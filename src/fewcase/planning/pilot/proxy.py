@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import nnls
 
 from fewcase.arrays import Floats
 from fewcase.planning.pilot.subsets import Measured
@@ -19,6 +18,8 @@ def scaled_proxy(curve: Sequence[Measured], n_features: int, sizes: ArrayLike) -
     usable = [point for point in curve if point.per_class >= first_size(n_features)]
     if len(usable) < 2:
         return None
+    from scipy.optimize import nnls
+
     shape = np.sqrt(proxy_mse([point.per_class for point in usable], n_features))
     errors = [1 - point.balanced_accuracy for point in usable]
     (floor, scale), _ = nnls(np.column_stack([np.ones(len(shape)), shape]), errors)

@@ -8,9 +8,8 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from fewcase.arrays import Floats
-from fewcase.models.blend import BlendClassifier
+from fewcase.models.blend import BlendModel
 from fewcase.models.encoding import Encoding
-from fewcase.models.gaussian import GaussianClassifier
 from fewcase.models.interface import Model
 from fewcase.planning.pilot.curves import to_separation
 from fewcase.planning.pilot.subsets import SHARES, Measured
@@ -89,9 +88,9 @@ def _standard_error(level: float, chance: float, trials: float) -> float:
 def _family(model: Model) -> str | None:
     while isinstance(model, Encoding):
         model = model.model
-    if isinstance(model, GaussianClassifier) and model.shrinkage == "auto":
-        return model.covariance
-    return "blend" if isinstance(model, BlendClassifier) else None
+    if getattr(model, "shrinkage", None) == "auto":
+        return getattr(model, "covariance", None)
+    return "blend" if isinstance(model, BlendModel) else None
 
 
 def _from_predictions(predictions: Predictions, level: float, trials: float) -> dict[str, float]:

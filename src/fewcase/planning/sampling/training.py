@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from fewcase.arrays import Floats, Ints
+from fewcase.arrays import Floats, Ints, batches
 from fewcase.models._em import N_STARTS, Mixtures, subclass_memberships
 from fewcase.models._gaussians import Regulariser
 from fewcase.planning.sampling.draws import bartlett, chi_square
@@ -96,10 +96,8 @@ def mixture_rules(
         memberships = subclass_memberships(cases, starts[:, : n_components[k]], plain)[0]
         return Mixtures.of(cases, memberships, plain)
 
-    step = max(1, _EM_NUMBERS // (int(counts.max()) * n_features))
-    return _FittedMixtures(
-        [[fitted(k, seeds[i : i + step]) for k in range(len(counts))] for i in range(0, runs, step)]
-    )
+    parts = batches(runs, _EM_NUMBERS // (int(counts.max()) * n_features))
+    return _FittedMixtures([[fitted(k, seeds[part]) for k in range(len(counts))] for part in parts])
 
 
 def _scatter(
