@@ -16,7 +16,7 @@ from fewcase.models.case_based import CaseBasedClassifier
 from fewcase.models.projection_svm import ProjectionSVM
 from fewcase.validation.design import make_design
 from fewcase.validation.engine import Engine
-from fewcase.validation.regions import region_trial, score_regions
+from fewcase.validation.regions import region_relabelling, score_regions
 
 SETTINGS = {
     "auto, default folds, 15 and 15": ("auto", None, (15, 15)),
@@ -38,7 +38,7 @@ def main():
             design = make_design(np.repeat([0, 1], counts))
             drawn = X[rng.choice(len(X), sum(counts), replace=False)]
             engine = Engine(bind(model, drawn, design.labels, design.classes, 0), 2, None, 1)
-            trial = region_trial(design, cv, 99, rng, batched=True)
+            trial = region_relabelling(design, cv, 99, rng, batched=True)
             scores = score_regions(engine, members, design, trial)
             found.append(np.min([(s.p_corrected, s.p_value) for s in scores], axis=0) <= 0.05)
         print("{:36} corrected {:.1%}, uncorrected {:.1%}".format(name, *np.mean(found, axis=0)))

@@ -11,9 +11,9 @@ from fewcase.analyses.application import Application
 from fewcase.cases.cases import Cases
 from fewcase.cases.load import CaseOptions, load_cases
 from fewcase.cases.new_cases import read_new_cases
-from fewcase.errors import InputError, listed
+from fewcase.cohort import Cohort
+from fewcase.errors import InputError
 from fewcase.models.catalogue import MODEL_NAMES
-from fewcase.outcome import Cohort
 from fewcase.output import write_files
 from fewcase.report.fitted import describe_model
 from fewcase.result import Finding
@@ -22,6 +22,7 @@ from fewcase.storage.archive import packed, unpacked
 from fewcase.storage.records import Training
 from fewcase.storage.training import cases_of, record_of
 from fewcase.validation.metrics import Prevalence
+from fewcase.wording import listed
 
 
 @dataclass(frozen=True, repr=False)

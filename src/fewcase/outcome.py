@@ -1,4 +1,4 @@
-"""The results of a study, and of scoring a fitted model."""
+"""The result of a study."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,18 +13,15 @@ from fewcase.analyses.eeg import EEG
 from fewcase.analyses.run import Run
 from fewcase.cases.cases import Rows
 from fewcase.output import write_files
-from fewcase.planning.forecasting import Forecast
+from fewcase.planning.pilot.outlook import Forecast
 from fewcase.result import NOT_IN_JSON, Finding, Result
 from fewcase.validation.associations import Association
 from fewcase.validation.comparison import Comparison
-from fewcase.validation.metrics import Prevalence
 from fewcase.validation.prediction_sets import PredictionSets
 from fewcase.validation.summary import Evaluation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-    from fewcase.analyses.application import Application
 
 
 @dataclass(frozen=True)
@@ -89,32 +86,3 @@ class Study(Result):
         from fewcase.report.bundle import study_files
 
         write_files(Path(folder), study_files(self, command), self.rows.inputs)
-
-
-@dataclass(frozen=True, repr=False)
-class Cohort(Result):
-    """A fitted model's score on labelled cases from elsewhere."""
-
-    classes: Mapping[str, int]
-    evaluation: Evaluation
-    findings: Sequence[Finding]
-    predictions: pd.DataFrame = field(metadata=NOT_IN_JSON)
-
-    @classmethod
-    def of(cls, applied: "Application", alpha: float, prevalence: Prevalence) -> "Cohort":
-        evaluation, frame = applied.score(prevalence), applied.to_frame(alpha, prevalence)
-        counts = {name: int((frame["label"] == name).sum()) for name in evaluation.classes}
-        return cls(counts, evaluation, applied.new.rows.findings, frame)
-
-    def __str__(self) -> str:
-        from fewcase.report.fitted import describe_cohort
-
-        return describe_cohort(self)
-
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the ROC curves."""
-        return self.evaluation.plot(ax)
-
-    def to_frame(self) -> pd.DataFrame:
-        """Each case's prediction."""
-        return self.predictions

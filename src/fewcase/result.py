@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, is_dataclass
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,10 @@ FORMAT = 1
 
 NOT_IN_JSON = {"json": False}
 """Field metadata for what the JSON leaves out, such as anything about single cases."""
+
+
+Z = NormalDist().inv_cdf(0.975)
+"""Half of a 95% interval, in standard errors."""
 
 
 @dataclass(frozen=True)

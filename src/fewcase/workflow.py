@@ -48,7 +48,7 @@ def study(
     associated = None
     if permutations and reading.volumes.images is None:
         associated = associated_features(cases.features, design, permutations, stream("features"))
-    brain = analyse_brain(run, run.model, evaluation)
+    brain = analyse_brain(run, evaluation)
     eeg = analyse_eeg(run, forecast)
     covariates = analyse_covariates(run, evaluation)
 

@@ -40,12 +40,17 @@ def test_lists_of_names(tmp_path, name):
     assert read_names(tmp_path / name, [2, 5, 9]) == NAMES
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_names_in_any_usual_encoding(tmp_path, encoding):
+    (tmp_path / "names.txt").write_text("2 Frontal supérieur\n5 Précunéus\n", encoding=encoding)
+    assert read_names(tmp_path / "names.txt", [2, 5]) == {2: "Frontal supérieur", 5: "Précunéus"}
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
         (b"Frontal\nParietal\n", "names no label value"),
         (b"2 Frontal\n2 Parietal\n", "two names"),
-        ("2 Frontal\n".encode("utf-16"), "UTF-8"),
     ],
 )
 def test_unusable_lists_say_why(tmp_path, content, message):

@@ -17,7 +17,8 @@ from fewcase.models.top_regions import TopRegions
 from fewcase.validation.design import make_design
 from fewcase.validation.engine import Engine
 from fewcase.validation.folds import draw_folds
-from fewcase.validation.regions import pool_top_regions, region_trial, score_regions
+from fewcase.validation.pooling import pool_top_regions
+from fewcase.validation.regions import region_relabelling, score_regions
 
 MEMBERS = np.split(np.arange(24), 8)
 
@@ -32,7 +33,7 @@ def engine_for(model, X, design, top=None):
 def test_p_values_are_those_of_a_plain_loop():
     X, y = gaussian_cases((10, 10), 24, shift=1.5)
     design = make_design(y)
-    trial = region_trial(design, 2, 9, np.random.default_rng(0), batched=False)
+    trial = region_relabelling(design, 2, 9, np.random.default_rng(0), batched=False)
     tested = np.concatenate([fold.test for fold in trial.folds])
 
     def accuracy(own, labels):
@@ -56,7 +57,7 @@ def test_the_correction_holds_on_noise():
     for seed in range(60):
         X, y = gaussian_cases((8, 12), 24, shift=0, seed=seed)
         design = make_design(y)
-        trial = region_trial(design, 2, 39, np.random.default_rng(seed), batched=False)
+        trial = region_relabelling(design, 2, 39, np.random.default_rng(seed), batched=False)
         scores = score_regions(engine_for("pls-svm", X, design), MEMBERS, design, trial)
         found.append(np.min([(s.p_corrected, s.p_value) for s in scores], axis=0) <= 0.05)
     corrected, raw = np.mean(found, axis=0)
@@ -124,7 +125,7 @@ def test_threads_share_the_order_of_a_large_table_only_while_it_is_in_use(monkey
 def test_leave_one_out_intervals_hold_for_case_based_learning_on_noise():
     X, y = gaussian_cases((20, 20), 6000, shift=0)
     design, members = make_design(y), np.split(np.arange(6000), 60)
-    trial = region_trial(design, "loo", 0, np.random.default_rng(0), batched=True)
+    trial = region_relabelling(design, "loo", 0, np.random.default_rng(0), batched=True)
     scores = score_regions(engine_for("csl", X, design), members, design, trial)
     assert (
         np.mean([s.balanced_accuracy.low <= 0.5 <= s.balanced_accuracy.high for s in scores]) > 0.9

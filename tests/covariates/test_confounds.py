@@ -18,7 +18,7 @@ from fewcase.models.balancing import balanced_chances, matched_cells
 from fewcase.models.confounds import confound_basis, remove
 from fewcase.models.features import as_features
 from fewcase.models.interface import Fold
-from fewcase.validation.permutation import draw_trial, permutation_test
+from fewcase.validation.permutation import draw_relabelling, permutation_test
 from fewcase.validation.shuffling import Shuffling
 
 OPTIONS = CaseOptions.of(label="label", confounds="age")
@@ -45,7 +45,9 @@ def start(frame, model="auto", options=OPTIONS):
 
 
 def permuted(run, seed, permutations=39):
-    trial = draw_trial(run.design, None, permutations, np.random.default_rng(seed), batched=False)
+    trial = draw_relabelling(
+        run.design, None, permutations, np.random.default_rng(seed), batched=False
+    )
     return permutation_test(run.engine, replace(trial, folds=trial.folds[:5]))
 
 

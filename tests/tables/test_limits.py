@@ -13,8 +13,8 @@ from tables.table_support import load, noise
 
 import fewcase
 from fewcase.cases import limits
+from fewcase.cases.rows import read_rows
 from fewcase.cases.table_options import TableOptions
-from fewcase.cases.tables import read_rows
 from fewcase.errors import InputError
 
 # Reads each file in turn, with 400 MB more than the imports took and 30 s of processor time.

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from tables.table_support import clinic, column, load
 
+from fewcase.cases.new_rows import new_table_cases
 from fewcase.cases.table_options import TableOptions
-from fewcase.cases.tables import new_table_cases
 from fewcase.errors import InputError
 
 TRAINED = load(clinic().assign(grade=["1", "2", "3a"] * 8)).features

@@ -13,10 +13,10 @@ from sklearn.pipeline import make_pipeline
 from support import gaussian_cases
 
 import fewcase
+from fewcase.models.deciding import decide
 from fewcase.models.interface import Decision, Fold
 from fewcase.validation.design import make_design
-from fewcase.validation.engine import decide
-from fewcase.validation.permutation import draw_trial
+from fewcase.validation.permutation import draw_relabelling
 from fewcase.validation.shuffling import Shuffling
 
 
@@ -60,7 +60,7 @@ def test_stratified_folds_do_not_favour_the_true_labels(cv):
 
 def test_the_folds_of_the_test_are_not_stratified_on_the_true_labels():
     design = make_design(np.arange(40) % 2)
-    trial = draw_trial(design, None, 9, np.random.default_rng(0), batched=True)
+    trial = draw_relabelling(design, None, 9, np.random.default_rng(0), batched=True)
     assert np.std([design.labels[fold.test].sum() for fold in trial.folds]) > 0.8
 
 

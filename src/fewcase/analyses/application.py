@@ -8,23 +8,24 @@ import pandas as pd
 from fewcase.analyses.novelty import warnings_for
 from fewcase.analyses.setup import design_of, set_up
 from fewcase.cases.cases import Cases
+from fewcase.cases.header import require_columns
 from fewcase.cases.load import CaseOptions
 from fewcase.cases.table_options import comma_separated
-from fewcase.cases.tables import require_columns
-from fewcase.errors import InputError, listed
+from fewcase.errors import InputError
 from fewcase.models.binding import Bound
 from fewcase.models.conformity import ranking
+from fewcase.models.deciding import decide
 from fewcase.models.encoding import encoded
 from fewcase.models.features import Features
 from fewcase.models.interface import Decision, Fold
 from fewcase.models.priors import with_priors
 from fewcase.parallel import one_thread
 from fewcase.validation.design import Design, make_design
-from fewcase.validation.engine import decide
 from fewcase.validation.external import score_cohort
 from fewcase.validation.metrics import Prevalence, class_shares
 from fewcase.validation.prediction_sets import sets_frame
 from fewcase.validation.summary import Evaluation
+from fewcase.wording import listed
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,7 @@ class Application:
 
 
 def _joined(training: Cases, new: Cases, confounds: list[str]) -> Cases:
-    require_columns(new.rows.table, confounds)
+    require_columns(new.rows.table.columns, confounds)
     table = pd.concat([cases.rows.table[confounds] for cases in (training, new)], ignore_index=True)
     values = np.vstack([training.features.values, new.features.values])
     return replace(

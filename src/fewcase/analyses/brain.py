@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from fewcase.analyses.maps import Maps, draw_maps
 from fewcase.analyses.run import Run
@@ -11,7 +10,8 @@ from fewcase.cases.volumes.atlas import Atlas
 from fewcase.cases.volumes.extraction import VolumeExtraction
 from fewcase.cases.volumes.load import Preparation
 from fewcase.result import NOT_IN_JSON, Estimate, Finding
-from fewcase.validation.regions import Pooled, pool_top_regions, region_trial, score_regions
+from fewcase.validation.pooling import Pooled, pool_top_regions
+from fewcase.validation.regions import region_relabelling, score_regions
 from fewcase.validation.summary import Evaluation
 
 _MANY_FITS = 20_000
@@ -44,7 +44,7 @@ class Brain:
     findings: Sequence[Finding] = field(default=(), metadata=NOT_IN_JSON)
 
 
-def analyse_brain(run: Run, model: Any, evaluation: Evaluation) -> Brain | None:
+def analyse_brain(run: Run, evaluation: Evaluation) -> Brain | None:
     """None unless the cases are scans."""
     extraction = run.cases.extraction
     if not isinstance(extraction, VolumeExtraction):
@@ -63,8 +63,10 @@ def _with_regions(brain: Brain, run: Run, atlas: Atlas) -> Brain:
         chosen = shares.round(6).tolist()
 
     rng, batched = settings.rng("regions"), bare.model.batched
-    trial = region_trial(run.design, settings.cv, settings.permutations, rng, batched=batched)
-    fits = len(members) * len(trial.folds) * len(trial.labellings)
+    relabelling = region_relabelling(
+        run.design, settings.cv, settings.permutations, rng, batched=batched
+    )
+    fits = len(members) * len(relabelling.folds) * len(relabelling.labellings)
     if not batched and fits > _MANY_FITS:
         _log.warning(
             "Testing the regions with %s needs %s fits. Fewer permutations shorten it.",
@@ -72,7 +74,7 @@ def _with_regions(brain: Brain, run: Run, atlas: Atlas) -> Brain:
             f"{fits:,}",
         )
     engine = replace(run.engine, bound=bare)
-    scores = score_regions(engine, members, run.design, trial, run.setup.confounding)
+    scores = score_regions(engine, members, run.design, relabelling, run.setup.confounding)
     regions = [
         Region(label, name, len(own), **vars(score), chosen=share)
         for label, name, own, score, share in zip(
@@ -80,4 +82,4 @@ def _with_regions(brain: Brain, run: Run, atlas: Atlas) -> Brain:
         )
     ]
     regions.sort(key=lambda region: -region.balanced_accuracy.value)
-    return replace(brain, region_folds=len(trial.folds), pooled=pooled, regions=regions)
+    return replace(brain, region_folds=len(relabelling.folds), pooled=pooled, regions=regions)

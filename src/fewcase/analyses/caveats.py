@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from math import exp, isnan, log
 
 from fewcase.analyses.run import Run
-from fewcase.errors import listed
 from fewcase.result import Finding
 from fewcase.validation.comparison import Comparison
 from fewcase.validation.shuffling import Shuffling
 from fewcase.validation.summary import Evaluation
 from fewcase.validation.ties import tie_note
+from fewcase.wording import listed
 
 _FEW = 8
 
@@ -30,7 +30,7 @@ def caveats(run: Run, evaluation: Evaluation, comparison: Comparison | None) -> 
             f"This design allows only {exp(log_count):.0f} different labellings, so the "
             "permutation test has little chance of showing even a perfect score to be real.",
         )
-    if run.settings.cv == "loo":
+    if evaluation.leaves_one_out:
         yield Finding(
             "leave-one-out",
             "Leave-one-out scores swing widely when the signal is weak. Let the permutation "

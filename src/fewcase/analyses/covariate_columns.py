@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from fewcase.cases.tables import require_columns
+from fewcase.cases.header import require_columns
 from fewcase.errors import InputError
 from fewcase.models.features import Features, as_features
 
@@ -13,7 +13,7 @@ def covariate_columns(
     table: pd.DataFrame, names: Sequence[str], n_known: int, option: str
 ) -> Features:
     """The first `n_known` rows decide what each column is. Any others are new cases."""
-    require_columns(table, names)
+    require_columns(table.columns, names)
     columns = {name: _checked(table[name], n_known, option) for name in names}
     return as_features(pd.DataFrame(columns))
 

@@ -10,7 +10,6 @@ from fewcase.arrays import Bools, Floats, Ints
 from fewcase.result import Estimate
 from fewcase.validation.design import Design
 from fewcase.validation.predictions import Predictions
-from fewcase.validation.regions import interval_among
 
 _MOST_GROUPS = 8
 _FEW_VALUES = 5
@@ -99,7 +98,7 @@ def _subgroup(
     recalls = [float(right.mean()) if len(right) else np.nan for right in tested]
     accuracy = None
     if not np.isnan(recalls).any():
-        accuracy = interval_among(float(np.mean(recalls)), design, inside & said.tested)
+        accuracy = design.interval(float(np.mean(recalls)), inside & said.tested)
     return Subgroup(
         name,
         dict(zip(design.names, counts, strict=True)),

@@ -46,16 +46,21 @@ class Run:
     settings: Settings
     design: Design
     setup: Setup
-    model: Any
-    """As the user gave it."""
     engine: Engine
 
     @classmethod
-    def start(cls, cases: Cases, options: CaseOptions, model: Any, settings: Settings) -> "Run":
-        design = design_of(cases, options)
+    def start(
+        cls,
+        cases: Cases,
+        options: CaseOptions,
+        model: Any,
+        settings: Settings,
+        design: Design | None = None,
+    ) -> "Run":
+        design = design or design_of(cases, options)
         setup = set_up(model, cases, options, design, settings.seed)
         engine = Engine(setup.bound, design.n_classes, design.subjects, settings.jobs)
-        return cls(cases, options, settings, design, setup, model, engine)
+        return cls(cases, options, settings, design, setup, engine)
 
 
 def evaluate_models(
@@ -64,14 +69,15 @@ def evaluate_models(
     """Of several models: the best one's run, and the evaluation of choosing the best."""
     several = isinstance(model, list | tuple | Mapping) or (isinstance(model, str) and "," in model)
     models = named_models(model) if several else {model_name(model): model}
-    runs = {name: Run.start(cases, options, each, settings) for name, each in models.items()}
-    first = next(iter(runs.values()))
-    check_target(settings.target, first.design.n_classes)
+    design = design_of(cases, options)
+    check_target(settings.target, design.n_classes)
+    runs = {name: Run.start(cases, options, m, settings, design) for name, m in models.items()}
     # The stream is that of `evaluate`, so that both give the same result.
-    protocol = (first.design, settings.cv, settings.permutations)
+    protocol = (design, settings.cv, settings.permutations)
     rng = np.random.default_rng(settings.seed)
     if not several:
-        return first, run_evaluation(first.engine, *protocol, rng, prevalence), None
+        (run,) = runs.values()
+        return run, run_evaluation(run.engine, *protocol, rng, prevalence), None
     engines = {name: run.engine for name, run in runs.items()}
     comparison = run_comparison(engines, *protocol, rng, prevalence)
     return runs[comparison.best], comparison.selection, comparison

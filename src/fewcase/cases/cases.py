@@ -1,14 +1,14 @@
 """What every kind of input becomes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 import pandas as pd
 from numpy.typing import NDArray
 
-from fewcase.arrays import Ints
+from fewcase.arrays import Bools, Ints
 from fewcase.cases.table_options import TableOptions
 from fewcase.models.features import Features
 from fewcase.result import Finding
@@ -53,6 +53,14 @@ class Rows:
     """Better words for "block" and "hold-out group", such as "trial" and "run"."""
     identifying: Sequence[str] = ()
     """Columns that say which case a row is, where its number does not."""
+
+    def only(self, kept: Bools) -> Self:
+        per_case = ("table", "labels", "subjects", "hold_out", "blocks", "ids", "stretches")
+        columns = {name: getattr(self, name) for name in per_case}
+        return replace(self, **{name: c[kept] for name, c in columns.items() if c is not None})
+
+    def noting(self, *findings: Finding) -> Self:
+        return replace(self, findings=[*self.findings, *findings])
 
     def identity(self) -> dict[str, Any]:
         """The first columns of a table of predictions. One that does not apply is None."""

@@ -8,13 +8,15 @@ import pandas as pd
 import pyarrow as pa
 
 from fewcase.cases.columns import read_columns
-from fewcase.cases.reading import read_table, require_names
+from fewcase.cases.header import require_columns
+from fewcase.cases.reading import read_table
 from fewcase.cases.saved.grid import Grid
 from fewcase.cases.saved.layout import Table
 from fewcase.cases.table_options import TableOptions
 from fewcase.cases.words import NOTHING, as_words, name_key, word_key
-from fewcase.errors import InputError, listed
+from fewcase.errors import InputError
 from fewcase.result import Finding
+from fewcase.wording import listed
 
 
 def with_labels(table: Table, options: TableOptions) -> tuple[Table, str, list[str]]:
@@ -22,7 +24,9 @@ def with_labels(table: Table, options: TableOptions) -> tuple[Table, str, list[s
     plain = TableOptions(encoding=options.encoding)
     second = read_table(options.labels, plain, options.columns)
     if options.label is not None:
-        require_names(second.names, [str(options.label)], "It is sought in the file of --labels. ")
+        require_columns(
+            second.names, [str(options.label)], "It is sought in the file of --labels. "
+        )
         if options.label in table.names:
             raise InputError(f"Both tables have a column {options.label!r}. Rename or remove one.")
     ours, theirs = _id_columns(table, second, options)
@@ -55,7 +59,7 @@ def _id_columns(first: Table, second: Table, options: TableOptions) -> tuple[str
     """The column that --id names; else the ID column that both have; else each one's only one."""
     ours, theirs = (_candidates(table, options) for table in (first, second))
     if options.id is not None:
-        require_names([*first.names, *second.names], [options.id])
+        require_columns([*first.names, *second.names], [options.id])
         ours = [options.id] if options.id in first.names else ours
         theirs = [options.id] if options.id in second.names else theirs
     pairs = [(a, b) for a in ours for b in theirs if name_key(a) == name_key(b)]

@@ -8,8 +8,9 @@ import pandas as pd
 
 from fewcase.cases.table_options import TableOptions, comma_separated
 from fewcase.cases.words import NOTHING, as_words, is_genotype, spellings, tidy
-from fewcase.errors import InputError, listed
+from fewcase.errors import InputError
 from fewcase.result import Finding
+from fewcase.wording import counted, listed
 
 _USUALLY_NEGATIVE = frozenset(
     [
@@ -103,8 +104,8 @@ def _merges(cells: Sequence[str], words: Sequence[str | None]) -> Iterator[Findi
     forms = Counter(word for word, _ in written)
     for name in (name for name, count in forms.items() if count > 1):
         strays = {cell: n for (word, cell), n in written.items() if word == name != cell}
-        count = sum(strays.values())
-        message = f"{listed(strays)} joined the class {name!r} ({count} row{'s' * (count > 1)})."
+        rows = counted(sum(strays.values()), "row")
+        message = f"{listed(strays)} joined the class {name!r} ({rows})."
         yield Finding("merged-labels", message)
 
 

@@ -9,8 +9,10 @@ from fewcase.cases.checks.repeated_measures import with_subjects_checked
 from fewcase.cases.checks.tiny_classes import without_tiny_classes
 from fewcase.cases.covariate_options import CovariateOptions
 from fewcase.cases.eeg_options import EEGOptions
+from fewcase.cases.header import require_columns
+from fewcase.cases.rows import read_rows
 from fewcase.cases.table_options import TableOptions, comma_separated
-from fewcase.cases.tables import read_rows, require_columns, require_readable, table_cases
+from fewcase.cases.tables import require_readable, table_cases
 from fewcase.cases.volume_options import VolumeOptions
 from fewcase.errors import InputError
 
@@ -74,5 +76,5 @@ def _covariates(options: CaseOptions) -> list[str]:
 
 
 def _require_covariates(rows: Rows, options: CaseOptions) -> None:
-    require_columns(rows.table, _covariates(options))
+    require_columns(rows.table.columns, _covariates(options))
     require_readable(rows, _covariates(options))

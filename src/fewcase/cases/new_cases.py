@@ -9,11 +9,11 @@ import pandas as pd
 from fewcase.arrays import Bools
 from fewcase.cases.cases import Cases, Extraction
 from fewcase.cases.checks.repeated_measures import with_subjects_checked
+from fewcase.cases.header import require_columns
 from fewcase.cases.labels import class_renaming
 from fewcase.cases.new_rows import new_table_cases
 from fewcase.cases.rows import with_groups
 from fewcase.cases.table_options import TableOptions
-from fewcase.cases.tables import require_columns
 from fewcase.errors import InputError
 from fewcase.models.features import Features
 from fewcase.result import Finding
@@ -79,12 +79,7 @@ def _unseen(cases: Cases, training: Features) -> Cases:
 def _only(cases: Cases, kept: Bools, finding: Finding) -> Cases:
     if kept.all():
         return cases
-    per_row: dict[str, Any] = {
-        name: values[kept]
-        for name in ("table", "labels", "subjects", "hold_out", "blocks", "ids", "stretches")
-        if (values := getattr(cases.rows, name)) is not None
-    }
-    rows = replace(cases.rows, findings=[*cases.rows.findings, finding], **per_row)
+    rows = cases.rows.only(kept).noting(finding)
     return Cases(rows, replace(cases.features, values=cases.features.values[kept]))
 
 
@@ -101,7 +96,7 @@ def _with_trained_groups(cases: Cases, options: TableOptions, trained: TableOpti
     named = [name for name in (options.subject, options.block) if name is not None]
     if not named and options.subject_pattern is None:
         return cases
-    require_columns(rows.table, named)
+    require_columns(rows.table.columns, named)
     words = rows.table.astype(dict.fromkeys(named, "string"))
     grouped = with_groups(replace(rows, table=words, options=replace(options, hold_out=None)))
     blocks = rows.blocks if grouped.blocks is None else grouped.blocks

@@ -10,9 +10,9 @@ import pandas as pd
 from fewcase.arrays import Floats
 from fewcase.cases.cases import Cases
 from fewcase.cases.columns import stray_message
+from fewcase.cases.header import require_header
 from fewcase.cases.labels import class_renaming, read_labels
 from fewcase.cases.numbers import read_numbers
-from fewcase.cases.reading import require_header
 from fewcase.cases.rows import all_rows, with_groups
 from fewcase.cases.table_options import TableOptions
 from fewcase.cases.words import MISSING, as_words, is_genotype, word_key
@@ -40,7 +40,7 @@ def new_table_cases(source: Any, options: TableOptions, like: Features) -> Cases
         labels, findings = read_labels(table.text(str(options.label)), options, strict=False)
         if renamed := class_renaming(options.classes, list(filter(None, set(labels)))):
             labels = [renamed.get(label or "") for label in labels]
-        rows = replace(rows, labels=np.array(labels, object), findings=[*rows.findings, *findings])
+        rows = replace(rows, labels=np.array(labels, object)).noting(*findings)
     return Cases(with_groups(rows), Features(values, like.names, levels))
 
 

@@ -1,8 +1,7 @@
 """From a file or a frame to a table of cells with named columns."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ import pandas as pd
 from pandas.api.types import is_scalar
 
 from fewcase.cases.limits import check_shape
+from fewcase.cases.paths import paths_among
 from fewcase.cases.saved.delimited import read_delimited
 from fewcase.cases.saved.grid import grid_of_frame
 from fewcase.cases.saved.layout import Table, column_names, find_table
@@ -20,12 +20,9 @@ from fewcase.cases.saved.unpacking import unpacked
 from fewcase.cases.saved.workbooks import OLD_EXCEL, ZIPPED, read_sheets
 from fewcase.cases.table_options import TableOptions
 from fewcase.cases.words import name_key
-from fewcase.errors import InputError, listed
+from fewcase.errors import InputError
 from fewcase.models.features import as_frame
-
-
-def paths_among(*sources: Any) -> list[Path]:
-    return [Path(source) for source in sources if isinstance(source, str | PathLike)]
+from fewcase.wording import listed
 
 
 def read_table(source: Any, options: TableOptions, wanted: Collection[str]) -> Table:
@@ -38,49 +35,6 @@ def read_table(source: Any, options: TableOptions, wanted: Collection[str]) -> T
     if not len(table.cells):
         raise InputError("The table has no rows. Give one row per case below the header.")
     return _respelled(table, wanted)
-
-
-def require_names(columns: Collection[str], names: Iterable[str], hint: str = "") -> None:
-    known = set(columns)
-    if absent := [name for name in dict.fromkeys(names) if name not in known]:
-        close = get_close_matches(absent[0], list(known - set(names))[:50_000], n=1)
-        hint = hint or (f"Did you mean {close[0]!r}? " if close else "")
-        raise InputError(
-            f"There is no column {listed(absent)}. {hint}The columns are {listed(columns)}."
-        )
-
-
-def require_header(table: Table, options: TableOptions, names: Collection[str]) -> None:
-    """Stop unless the columns are there, saying which option the look of the table calls for."""
-    hint, numbers = "", pd.to_numeric(pd.Series(table.names[:200]), errors="coerce").dropna()
-    in_order = numbers.is_monotonic_increasing or numbers.is_monotonic_decreasing
-    like_a_case = not options.no_header and len(numbers) > 0 and not in_order
-    if not set(names) <= set(table.names):
-        down = set(map(name_key, table.cells[:, 0].text()))
-        if any(name_key(name) in down for name in set(names) - set(table.names)):
-            hint = (
-                f"If each row is a feature, {'drop' if options.transpose else 'add'} --transpose. "
-            )
-        elif options.no_header:
-            hint = "With --no-header, columns are numbered from 1. "
-        elif like_a_case:
-            hint = "If the file has no header, add --no-header and name columns by number. "
-        elif not "".join(names).isascii():
-            hint = "If the names below are garbled, name the file's encoding with --encoding. "
-        elif len(table.names) == 1:
-            hint = "If the cells were not told apart, name the separator with --separator. "
-    require_names(table.names, names, hint)
-    label = str(options.label)
-    numbered = list(numbers) in (list(range(k, k + len(table.names[:200]))) for k in (0, 1))
-    among_values = label in table.names and label in table.text(label)
-    if among_values and not options.no_header and not numbered:
-        raise InputError(
-            f"{label!r} is a value in its own column, so the first row looks like a case. If the "
-            "file has no header, add --no-header and name columns by number, from 1."
-        )
-    for name in options.roles:
-        if f"{name}.1" in table.names and table.text(name) != table.text(f"{name}.1"):
-            raise InputError(f"Two different columns are called {name!r}. Rename one.")
 
 
 def _from_file(path: Path, options: TableOptions, wanted: Collection[str]) -> Table:

@@ -12,9 +12,11 @@ import pandas as pd
 from fewcase.cases.cases import Rows, Words
 from fewcase.cases.checks.identifiers import names_subjects
 from fewcase.cases.columns import read_columns
+from fewcase.cases.header import require_header
 from fewcase.cases.joining import with_labels
 from fewcase.cases.labels import choose_classes, likely_positive, read_labels
-from fewcase.cases.reading import paths_among, read_table, require_header
+from fewcase.cases.paths import paths_among
+from fewcase.cases.reading import read_table
 from fewcase.cases.saved.layout import Table
 from fewcase.cases.table_options import TableOptions, comma_separated
 from fewcase.cases.words import spellings, tidy

@@ -1,11 +1,9 @@
 """From a table's labelled rows to features that are fair to use."""
 
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterable
 from itertools import compress
 
 import numpy as np
-import pandas as pd
 
 from fewcase.arrays import Bools
 from fewcase.cases.cases import Cases, Rows
@@ -17,15 +15,11 @@ from fewcase.cases.checks.repeated_measures import may_hide_subjects
 from fewcase.cases.checks.separation import separating_features
 from fewcase.cases.checks.spelled_label import check_spelled_label
 from fewcase.cases.checks.subject_features import check_subject_features
-from fewcase.cases.new_rows import new_table_cases
-from fewcase.cases.reading import require_names
-from fewcase.cases.rows import read_rows
 from fewcase.cases.table_options import comma_separated
-from fewcase.errors import InputError, listed
+from fewcase.errors import InputError
 from fewcase.models.features import Features, as_features
 from fewcase.result import Finding
-
-__all__ = ["new_table_cases", "read_rows", "require_columns", "require_readable", "table_cases"]
+from fewcase.wording import listed
 
 _MESSAGES = {
     "id-column": "Left out as IDs or row numbers: {}. To use one, name it in --keep.",
@@ -82,12 +76,7 @@ def table_cases(rows: Rows) -> Cases:
         found[code] = [name for name in rows.remarks.get(code, ()) if name in used]
     gappy = np.asarray(np.isnan(features.values).any(axis=0))
     found["missing-values"] = list(compress(features.names, gappy))
-    findings = [*rows.findings, *_findings(found), *separating]
-    return Cases(replace(rows, findings=findings), features)
-
-
-def require_columns(table: pd.DataFrame, names: Sequence[str]) -> None:
-    require_names(table.columns, names)
+    return Cases(rows.noting(*_findings(found), *separating), features)
 
 
 def require_readable(rows: Rows, names: Collection[str]) -> None:

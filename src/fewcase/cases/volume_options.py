@@ -6,7 +6,8 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
-from fewcase.errors import InputError, listed
+from fewcase.errors import InputError
+from fewcase.wording import listed
 
 INTENSITIES = ("auto", "top", "mean", "reference", "none")
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Option, echo
 
 from fewcase.cli.eeg_options import eeg_options
-from fewcase.cli.options import given, with_options
+from fewcase.cli.options import given, one_or_all, with_options
 from fewcase.cli.progress_bar import progress_bars
 from fewcase.cli.table_options import table_options
 from fewcase.output import check_folder, write_files
@@ -25,12 +25,12 @@ def features(
     from fewcase.cases.eeg.table import as_table, measured_cases
     from fewcase.report.spreadsheet import as_csv
     from fewcase.report.terminal import printable
-    from fewcase.report.wording import counted
+    from fewcase.wording import counted
 
     if out is not None:
         check_folder(out.parent)
     with progress_bars():
-        cases = measured_cases(sources[0] if len(sources) == 1 else sources, **given(options))
+        cases = measured_cases(one_or_all(sources), **given(options))
     table = as_table(cases)
     for finding in cases.rows.findings:
         echo(printable(f"{finding.message} [{finding.code}]"), err=True)

@@ -58,7 +58,7 @@ def predict(
     **options: Any,
 ) -> None:
     """Predict new cases, as CSV. With --label, score the model on them instead."""
-    from fewcase.outcome import Cohort
+    from fewcase.cohort import Cohort
     from fewcase.report.spreadsheet import as_csv
 
     if out is not None:

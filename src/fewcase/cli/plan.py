@@ -8,8 +8,9 @@ from typer import Option, echo
 import fewcase
 from fewcase.cli.options import Json, RandomSeed
 from fewcase.cli.progress_bar import progress_bars
-from fewcase.errors import InputError, listed
+from fewcase.errors import InputError
 from fewcase.output import write_files
+from fewcase.wording import listed
 
 _FIGURE_TYPES = (".svg", ".png", ".pdf")
 

@@ -38,7 +38,7 @@ class BlendModel:
             shuffle, n_reference = _reference_first(len(fold.train), X.shape[1])
             train = fold.train[shuffle]
             kernels = blend_kernels(X, np.concatenate([train, fold.test]), n_reference, order)
-            training = Training.of(kernels[:, : len(train)], subjects, train)
+            training = Factorised.of(kernels[:, : len(train)], subjects, train)
             to_test = [training.members.solution(), with_intercept(kernels[:, len(train) :])]
             if n_reference == len(train):
                 to_test = [to_test[1] @ to_test[0]]
@@ -56,7 +56,7 @@ class FittedBlend:
     @classmethod
     def of(cls, X: Floats, labels: Ints, subjects: Ints | None) -> Self:
         train, n_reference = _reference_first(*X.shape)
-        training = Training.of(blend_kernels(X, train, n_reference), subjects, train)
+        training = Factorised.of(blend_kernels(X, train, n_reference), subjects, train)
         blend = training.blend(labels[None, train], int(labels.max()) + 1, calibrated=True)
         return cls(X[train[:n_reference]], blend, blend.through(training.members.solution()))
 
@@ -105,14 +105,14 @@ class Blend:
 
 
 @dataclass(frozen=True)
-class Training:
+class Factorised:
     """The training cases of one fold, factorised without their labels."""
 
     members: Members
     n_subjects: int
 
     @classmethod
-    def of(cls, kernels: Floats, subjects: Ints | None, rows: Ints) -> "Training":
+    def of(cls, kernels: Floats, subjects: Ints | None, rows: Ints) -> "Factorised":
         own = None if subjects is None else subjects[rows]
         return cls(fit_members(kernels, own), len(rows if own is None else np.unique(own)))
 
@@ -142,7 +142,7 @@ class Training:
 
 @dataclass(frozen=True)
 class BlendFold:
-    training: Training
+    training: Factorised
     shuffle: Ints
     to_test: Sequence[Floats]
     """Each member's maps from training targets to held-out outputs, to be applied in turn.

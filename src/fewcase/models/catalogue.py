@@ -3,7 +3,8 @@
 from importlib import import_module
 from typing import Any
 
-from fewcase.errors import InputError, listed
+from fewcase.errors import InputError
+from fewcase.wording import listed
 
 _MODELS: dict[str, tuple[str, str, dict[str, Any]]] = {
     "auto": ("blend", "BlendModel", {}),

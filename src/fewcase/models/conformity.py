@@ -9,7 +9,7 @@ import numpy as np
 
 from fewcase.arrays import Floats, Ints, batches
 from fewcase.errors import InputError
-from fewcase.models.blend import FittedBlend, Training
+from fewcase.models.blend import Factorised, FittedBlend
 from fewcase.models.kernels import blend_kernels, joined_order, table_order
 from fewcase.progress import track
 
@@ -40,7 +40,7 @@ def full_p_values(
     asked row is overwritten before use. Returns p-values and margins, (n_asked, n_classes) each.
     """
     rows = np.arange(len(X))
-    training = Training.of(blend_kernels(X, rows, len(X), order), None, rows)
+    training = Factorised.of(blend_kernels(X, rows, len(X), order), None, rows)
     cases, tried = np.repeat(asked, n_classes), np.tile(np.arange(n_classes), len(asked))
     found = np.empty((2, len(cases)))
     for batch in batches(len(cases), _BATCH_VALUES // (len(X) * n_classes)):
@@ -54,7 +54,7 @@ def full_p_values(
     return found[0].reshape(-1, n_classes), found[1].reshape(-1, n_classes)
 
 
-def _left_out_scores(training: Training, labellings: Ints, n_classes: int) -> Floats:
+def _left_out_scores(training: Factorised, labellings: Ints, n_classes: int) -> Floats:
     blend = training.blend(labellings, n_classes, calibrated=False)
     targets = blend.targets.reshape(labellings.shape[1], -1)
     return blend.scores(targets - training.members.left_out_residuals(targets))

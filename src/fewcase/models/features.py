@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from fewcase.arrays import Floats
-from fewcase.errors import InputError, listed
+from fewcase.errors import InputError
+from fewcase.wording import listed
 
 
 @dataclass(frozen=True)

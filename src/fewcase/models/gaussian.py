@@ -7,7 +7,7 @@ from typing import Literal, get_args
 from numpy.typing import ArrayLike
 
 from fewcase.arrays import Floats, Ints
-from fewcase.errors import InputError, listed
+from fewcase.errors import InputError
 from fewcase.models._bayes import BayesFold
 from fewcase.models._gaussian_scores import class_scores, diagonal_scores, pooled_scores
 from fewcase.models._shrinkage import Shrinkage, check_shrinkage
@@ -16,6 +16,7 @@ from fewcase.models.estimator import TwoStepClassifier
 from fewcase.models.interface import Fold, PreparedFold
 from fewcase.models.priors import checked_priors
 from fewcase.models.scaling import Scaling
+from fewcase.wording import listed
 
 Covariance = Literal["pooled", "class", "diagonal"]
 

@@ -10,11 +10,12 @@ from typing import ClassVar
 import numpy as np
 
 from fewcase.arrays import Floats, Ints, batches
-from fewcase.errors import InputError, listed
+from fewcase.errors import InputError
 from fewcase.models.estimator import TwoStepClassifier
 from fewcase.models.interface import Decision, Fold, PreparedFold
 from fewcase.models.line_svm import side_counts
 from fewcase.models.spaces import Space, Spaces, centring
+from fewcase.wording import listed
 
 ClassWeight = str | Mapping[object, float] | None
 

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fewcase.arrays import Bools, Floats, Ints
-from fewcase.errors import InputError, listed
+from fewcase.errors import InputError
 from fewcase.result import Result
+from fewcase.wording import listed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

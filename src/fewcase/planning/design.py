@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Real
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from fewcase.arrays import Floats, Ints
-from fewcase.errors import InputError, listed
+from fewcase.errors import InputError
+from fewcase.planning.numbers import whole
 from fewcase.planning.sampling.training import MODELS, class_counts, fewest_cases
+from fewcase.wording import listed
 
 Ratio = float | str | Sequence[float] | None
 
@@ -21,7 +22,7 @@ _STEEPEST_RATIO = 1000
 
 
 @dataclass(frozen=True)
-class Design:
+class PlannedStudy:
     """The classifier, its features and its classes."""
 
     model: str
@@ -119,22 +120,3 @@ def class_ratio(ratio: Ratio, n_classes: int | None) -> tuple[float, ...]:
             f"The ratio has {len(parts)} parts; give one for each of {n_classes} classes."
         )
     return tuple((parts / parts.min()).tolist())
-
-
-def whole(value: Any, name: str, low: int, high: int) -> int:
-    """`value` as an integer from `low` to `high`."""
-    if not (isinstance(value, Real) and low <= float(value) <= high and float(value).is_integer()):
-        raise InputError(f"{name} must be a whole number from {low:,} to {high:,}; got {value}.")
-    return int(float(value))
-
-
-def fraction(value: Any, name: str, low: float, high: float, *, chance: bool = False) -> float:
-    """`value` from `low` to `high`. If `low` is the level of `chance`, it is not allowed."""
-    if isinstance(value, Real) and low <= float(value) <= high and not (chance and value == low):
-        return float(value)
-    span = (
-        f"above chance ({low:.3g}) and at most {high:g}" if chance else f"from {low:g} to {high:g}"
-    )
-    percent = isinstance(value, Real) and float(value) >= 1 and low < float(value) / 100 <= high
-    hint = f" For {value:g}%, write {value / 100:g}." if percent else ""
-    raise InputError(f"{name} must be {span}; got {value}.{hint}")

@@ -22,8 +22,6 @@ from fewcase.validation.engine import Engine
 from fewcase.validation.evaluation import start_engine
 from fewcase.validation.summary import Evaluation
 
-__all__ = ["Forecast", "forecast", "run_forecast"]
-
 
 def forecast(
     X: Any,

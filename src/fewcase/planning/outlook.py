@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
-from fewcase.planning.design import Design
+from fewcase.planning.design import PlannedStudy
 from fewcase.planning.precision import Measurement, Size
 from fewcase.result import Result
 from fewcase.theory.proxy import ProxySize
@@ -73,7 +73,7 @@ class Plan(Result):
     probability: float | None
     """The chance that one study of this size meets the goal."""
     goal: Goal
-    design: Design
+    design: PlannedStudy
     distance: float
     """The Mahalanobis distance between neighbouring means."""
     proxy: ProxySize

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from fewcase.errors import InputError
-from fewcase.planning.design import MOST_INFORMATIVE, Design, Ratio, class_ratio, fraction, whole
+from fewcase.planning.design import MOST_INFORMATIVE, PlannedStudy, Ratio, class_ratio
+from fewcase.planning.numbers import fraction, whole
 from fewcase.planning.outlook import Goal, Option, Plan
 from fewcase.planning.precision import Size, measurement
 from fewcase.planning.question import Question
@@ -54,7 +55,7 @@ def plan(
     precision : the half width of the 95% intervals with which the classifier is to be measured.
     """
     shares = class_ratio(ratio, n_classes)
-    design = Design.checked(model, n_features, shares, informative, n_components)
+    design = PlannedStudy.checked(model, n_features, shares, informative, n_components)
     goal = _goal(design, within, target, assurance)
     accuracies = _accuracies(design, accuracy, auc)
     precision = fraction(precision, "The precision", 0.001, 0.25)
@@ -109,7 +110,7 @@ def _demand(option: Option) -> tuple[float, float]:
 
 
 def _goal(
-    design: Design, within: float | None, target: float | None, assurance: float | None
+    design: PlannedStudy, within: float | None, target: float | None, assurance: float | None
 ) -> Goal:
     if assurance is not None:
         assurance = fraction(assurance, "The assurance", 0.05, 0.99)
@@ -122,7 +123,9 @@ def _goal(
     return Goal(None, target, assurance)
 
 
-def _accuracies(design: Design, accuracy: float | None, auc: float | None) -> tuple[float, ...]:
+def _accuracies(
+    design: PlannedStudy, accuracy: float | None, auc: float | None
+) -> tuple[float, ...]:
     if auc is not None:
         if accuracy is not None:
             raise InputError("Give the best --accuracy or the best --auc, not both.")
@@ -135,7 +138,7 @@ def _accuracies(design: Design, accuracy: float | None, auc: float | None) -> tu
     return (fraction(accuracy, "The best accuracy", 1 / design.n_classes, 0.999, chance=True),)
 
 
-def _checked_cases(design: Design, cases: int) -> int:
+def _checked_cases(design: PlannedStudy, cases: int) -> int:
     cases = whole(cases, "The cases per class", 1, design.largest)
     if cases < design.smallest:
         selects = design.model in MOST_INFORMATIVE and design.n_used > 1 and cases > 1

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import ndtri
 
-from fewcase.planning.design import Design
+from fewcase.planning.design import PlannedStudy
+from fewcase.result import Z
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Size:
     total: int
 
     @classmethod
-    def of(cls, per_class: int, design: Design) -> Self:
+    def of(cls, per_class: int, design: PlannedStudy) -> Self:
         counts = design.counts(per_class).tolist()
         return cls(per_class, tuple(counts), sum(counts))
 
@@ -38,7 +38,7 @@ class Measurement:
     specificity: Size
 
 
-def measurement(design: Design, assumed: float, precision: float) -> Measurement:
+def measurement(design: PlannedStudy, assumed: float, precision: float) -> Measurement:
     """The sizes if every class is recognised at the rate `assumed`."""
     trials, ratio = wilson_trials(assumed, precision), np.array(design.ratio)
     # A mean of rates varies as one rate from n_classes² / Σ 1/count cases would.
@@ -51,4 +51,4 @@ def wilson_trials(rate: float, half_width: float) -> float:
     """The number of trials at which a 95% Wilson interval has that half width."""
     slack = rate * (1 - rate) - 2 * half_width**2
     root = math.sqrt(slack**2 + half_width**2 * (1 - 4 * half_width**2))
-    return float(ndtri(0.975) ** 2 * (slack + root) / (2 * half_width**2))
+    return float(Z**2 * (slack + root) / (2 * half_width**2))

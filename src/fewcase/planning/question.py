@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from fewcase.planning.design import MOST_INFORMATIVE, Design
+from fewcase.planning.design import MOST_INFORMATIVE, PlannedStudy
 from fewcase.planning.geometry import separated_classes
 from fewcase.planning.outlook import RANGE, Goal, Option, Point
 from fewcase.planning.precision import Size
@@ -21,7 +21,7 @@ _ROUGH_EFFORT = 1 / 8
 class Question:
     """A design and a goal at one best accuracy. A rough simulation steers a precise one."""
 
-    def __init__(self, design: Design, best: float, goal: Goal, cases: int | None, seed: int):
+    def __init__(self, design: PlannedStudy, best: float, goal: Goal, cases: int | None, seed: int):
         self.design, self.best, self.goal, self.cases, self.seed = design, best, goal, cases, seed
 
     @cached_property

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from fewcase.arrays import Bools, Floats, Ints
-from fewcase.planning.design import Design
+from fewcase.planning.design import PlannedStudy
 from fewcase.planning.geometry import even_basis
 from fewcase.planning.sampling.judging import Judge, Trainer
 from fewcase.planning.sampling.pooled import pooled_rules, pooled_rules_at_means
@@ -22,7 +22,9 @@ _JUDGED_IN_FULL = {"qda": FEWEST_FEATURES - 1, "naive-bayes": 64}
 _STAND_IN_FEATURES = 24
 
 
-def scenario(design: Design, signal: Population, seed: int, effort: float = 1.0) -> "Scenario":
+def scenario(
+    design: PlannedStudy, signal: Population, seed: int, effort: float = 1.0
+) -> "Scenario":
     """The quickest way to simulate `design`. Less `effort` runs fewer studies."""
     many = design.model == "qda" and design.n_features >= FEWEST_FEATURES
     kind = _ManyFeatureQda if many and design.n_used == design.n_features else Scenario
@@ -32,7 +34,7 @@ def scenario(design: Design, signal: Population, seed: int, effort: float = 1.0)
 class Scenario:
     """Simulates studies of `design` on classes that differ as `signal` does."""
 
-    def __init__(self, design: Design, signal: Population, seed: int, effort: float) -> None:
+    def __init__(self, design: PlannedStudy, signal: Population, seed: int, effort: float) -> None:
         self.design, self.signal, self.seed, self.effort = design, signal, seed, effort
         self._known: dict[int, Floats] = {}
 

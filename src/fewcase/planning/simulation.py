@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from fewcase.arrays import Floats, Ints
 from fewcase.errors import InputError
 from fewcase.planning.classes import GaussianClass, described_population
-from fewcase.planning.design import Ratio, check_model, class_ratio, whole
+from fewcase.planning.design import Ratio, check_model, class_ratio
+from fewcase.planning.numbers import whole
 from fewcase.planning.sampling.judging import Judge
 from fewcase.planning.sampling.pooled import pooled_rules
 from fewcase.planning.sampling.population import Population

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 from fewcase.report.citations import WESTFALL
 from fewcase.report.figures import COLOURS, finish, short
+from fewcase.report.numbers import p_text
 from fewcase.report.section import Chart, Section, Table
-from fewcase.report.wording import counted, p_text
 from fewcase.validation.associations import Association
+from fewcase.wording import counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -12,9 +12,10 @@ from fewcase.arrays import Floats
 from fewcase.cases.volumes.files import nifti_bytes
 from fewcase.cases.volumes.load import Preparation
 from fewcase.report import brain_figures as figures
+from fewcase.report.numbers import p_text, percent
 from fewcase.report.section import Chart, Section, Table
 from fewcase.report.spreadsheet import as_csv
-from fewcase.report.wording import counted, p_text, percent
+from fewcase.wording import counted
 
 WIDE = (8.0, 3.9)
 _MOST_PATTERNS = 4

@@ -4,9 +4,9 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from fewcase.report.figures import COLOURS, GREY, axes_or_new, finish
+from fewcase.report.numbers import p_text, percent
 from fewcase.report.section import Chart, Section, Table
 from fewcase.report.terminal import as_text
-from fewcase.report.wording import p_text, percent
 from fewcase.validation.comparison import Comparison, Difference
 
 if TYPE_CHECKING:

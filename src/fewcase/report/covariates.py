@@ -5,8 +5,8 @@ from math import isnan
 
 from fewcase.analyses.covariates import Confounds, Covariates
 from fewcase.analyses.demographics import Described, Spread
+from fewcase.report.numbers import number, p_text, percent
 from fewcase.report.section import Section, Table
-from fewcase.report.wording import number, p_text, percent
 
 _ROWS = 40
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from fewcase.analyses.eeg import EEG, Needed
 from fewcase.report.eeg_figures import draw_scalp_maps, draw_spectra
+from fewcase.report.numbers import percent
 from fewcase.report.section import Chart, Section, Table
-from fewcase.report.wording import counted, percent
+from fewcase.wording import counted
 
 _FEWEST_FOR_A_MAP = 4
 _MNE = (

@@ -7,11 +7,12 @@ import pandas as pd
 
 from fewcase.report import citations
 from fewcase.report import evaluation_figures as figures
+from fewcase.report.numbers import number, p_text, percent
 from fewcase.report.section import Chart, Section, Table
 from fewcase.report.terminal import as_text
-from fewcase.report.wording import counted, number, p_text, percent
 from fewcase.result import Estimate
 from fewcase.validation.summary import Evaluation
+from fewcase.wording import counted
 
 
 def describe(result: Evaluation) -> str:

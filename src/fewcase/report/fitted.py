@@ -3,14 +3,15 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from fewcase.outcome import Cohort
+from fewcase.cohort import Cohort
 from fewcase.report.evaluation import performance
+from fewcase.report.findings import findings_section
+from fewcase.report.numbers import cases_by_class
 from fewcase.report.section import Section
-from fewcase.report.study import findings_section
 from fewcase.report.terminal import as_text
-from fewcase.report.wording import cases_by_class, counted
 from fewcase.result import Finding
 from fewcase.storage.records import Training
+from fewcase.wording import counted
 
 
 def describe_model(training: Training, findings: Sequence[Finding]) -> str:

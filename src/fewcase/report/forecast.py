@@ -4,10 +4,11 @@ from functools import partial
 
 from fewcase.planning.pilot.outlook import Forecast, Target
 from fewcase.report.forecast_figure import draw_forecast
+from fewcase.report.numbers import percent
 from fewcase.report.section import Chart, Section, Table
 from fewcase.report.terminal import as_text
-from fewcase.report.wording import counted, percent
 from fewcase.result import Estimate
+from fewcase.wording import counted
 
 _AGREES = 0.005  # a smaller difference from the study's estimate needs no explaining
 

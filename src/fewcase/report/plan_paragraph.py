@@ -1,8 +1,9 @@
 """A plan in sentences, for a grant or protocol."""
 
-from fewcase.planning.design import Design
+from fewcase.planning.design import PlannedStudy
 from fewcase.planning.outlook import Goal, Plan
 from fewcase.planning.precision import Size
+from fewcase.wording import counted
 
 MODEL_WORDS = {
     "lda": "linear discriminant analysis",
@@ -46,8 +47,8 @@ def unreachable_words(plan: Plan) -> str:
     )
 
 
-def classifier_words(design: Design) -> str:
-    features = f"{design.n_features:,} feature{'s' * (design.n_features > 1)}"
+def classifier_words(design: PlannedStudy) -> str:
+    features = counted(design.n_features, "feature")
     if design.n_used < design.n_features:
         features = f"{design.n_used:,} of {features}"
     return f"{MODEL_WORDS[design.model]} on {features}"
@@ -99,7 +100,7 @@ def _geometry(plan: Plan) -> str:
     return f"means spread evenly along a {shape}, at {distance} between neighbours"
 
 
-def _feature_assumption(design: Design) -> str:
+def _feature_assumption(design: PlannedStudy) -> str:
     if design.n_used < design.n_features:
         return (
             f"The features are independent; the signal is shared equally by {design.n_used:,} of "

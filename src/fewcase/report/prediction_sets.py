@@ -3,13 +3,13 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from fewcase.errors import listed
 from fewcase.report.citations import VOVK
 from fewcase.report.figures import COLOURS, GREY, axes_or_new, finish, short
+from fewcase.report.numbers import percent
 from fewcase.report.section import Chart, Section, Table
 from fewcase.report.terminal import as_text
-from fewcase.report.wording import percent
 from fewcase.validation.prediction_sets import PredictionSets
+from fewcase.wording import listed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -1,24 +1,19 @@
 """The sections of a study's report, in order."""
 
-from collections.abc import Sequence
-
 from fewcase.outcome import Study
 from fewcase.report import associations, brain, covariates, eeg, evaluation, forecast
 from fewcase.report.comparison import comparison_section
+from fewcase.report.findings import findings_section
+from fewcase.report.numbers import cases_by_class
 from fewcase.report.prediction_sets import sets_section
 from fewcase.report.section import Section
 from fewcase.report.terminal import as_text
-from fewcase.report.wording import cases_by_class, counted
-from fewcase.result import Finding
+from fewcase.wording import counted
 
 
 def describe(study: Study) -> str:
     cases = Section("The cases", [cases_sentence(study)])
     return as_text([cases, *sections(study), findings_section(study.findings)])
-
-
-def findings_section(findings: Sequence[Finding]) -> Section:
-    return Section("What to keep in mind", [f"{f.message} [{f.code}]" for f in findings])
 
 
 def cases_sentence(study: Study) -> str:

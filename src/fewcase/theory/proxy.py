@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fewcase.arrays import Floats
-from fewcase.errors import InputError, listed
+from fewcase.errors import InputError
 from fewcase.theory.log_determinant import log_determinant_mean, log_determinant_variance
+from fewcase.wording import listed
 
 Formula = Literal["exact", "published"]
 

@@ -12,12 +12,12 @@ from numpy.typing import ArrayLike
 
 from fewcase.errors import InputError
 from fewcase.models.binding import model_name
-from fewcase.result import Estimate, Result
+from fewcase.result import Estimate, Result, Z
 from fewcase.seeds import Seed, generator
 from fewcase.validation.design import Design, make_design
 from fewcase.validation.engine import Engine
 from fewcase.validation.evaluation import run_evaluation, start_engine
-from fewcase.validation.intervals import DISCOUNT, Z, effective_size
+from fewcase.validation.intervals import DISCOUNT
 from fewcase.validation.metrics import Prevalence
 from fewcase.validation.nested import CHOSEN, choosing_engine
 from fewcase.validation.permutation import check_permutations
@@ -115,7 +115,7 @@ def run_comparison(
 
     evaluations = each_alone(cv)
     differences = _differences(evaluations, design)
-    if cv == "loo":  # as for one model, the intervals include those of the default folds
+    if evaluations[0].leaves_one_out:  # as for one model, intervals include the default folds'
         steady = _differences(each_alone(None), design)
         differences = [_widened(*pair) for pair in zip(differences, steady, strict=True)]
     choosing = choosing_engine(named, design, rng)
@@ -163,9 +163,7 @@ def named_models(models: Models) -> dict[str, Any]:
 def paired_difference(first: Predictions, second: Predictions, design: Design) -> Estimate:
     """Bonett and Price's interval for paired proportions, on the size that accuracies count."""
     tested = first.tested
-    counts = design.counted.rows_per_class(design.labels, design.n_classes, tested)
-    rows = counts.sum(axis=0)
-    trials = DISCOUNT * effective_size((counts / rows).sum(axis=1))
+    trials, rows = DISCOUNT * design.trials(tested), np.bincount(design.labels[tested])
     weights = 1 / (design.n_classes * rows[design.labels[tested]])
     gaps = (first.correct - second.correct)[tested]
     value = float(weights @ gaps)

@@ -12,9 +12,10 @@ from fewcase.models.confounds import ConfoundRemoval, confound_basis
 from fewcase.models.encoding import Encoding
 from fewcase.models.features import Features
 from fewcase.models.interface import Fold
-from fewcase.validation.design import Design, Grouping
+from fewcase.validation.design import Design
 from fewcase.validation.engine import Engine
 from fewcase.validation.folds import draw_folds
+from fewcase.validation.grouping import Grouping
 from fewcase.validation.shuffling import Shuffling
 
 TOLERATED = 0.02

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
 from itertools import pairwise
 from typing import Any
 
@@ -10,41 +10,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from fewcase.arrays import Bools, Floats, Ints
-from fewcase.errors import InputError, listed
+from fewcase.arrays import Bools, Ints
+from fewcase.errors import InputError
+from fewcase.models.features import Features
+from fewcase.result import Estimate
+from fewcase.validation.grouping import Grouping
+from fewcase.validation.intervals import accuracy_interval, effective_size
+from fewcase.wording import counted, listed
 
 FEWEST_SUBJECTS = 3
 MOST_CLASSES = 100
-
-
-@dataclass(frozen=True)
-class Grouping:
-    """Each row's group, numbered in order of appearance, and the word for such a group."""
-
-    noun: str
-    ids: Ints
-
-    @cached_property
-    def count(self) -> int:
-        return int(self.ids.max()) + 1
-
-    def within(self, other: "Grouping") -> bool:
-        """Whether each of these groups lies inside one of the other's."""
-        return bool(self.uniform(other.ids).all())
-
-    def uniform(self, values: Ints) -> Bools:
-        """For each row, whether its whole group has the same value."""
-        some = np.empty(self.count, dtype=values.dtype)
-        some[self.ids] = values
-        return np.asarray(np.bincount(self.ids, values != some[self.ids])[self.ids] == 0)
-
-    def split_by(self, other: "Grouping") -> "Grouping":
-        return Grouping(self.noun, pd.factorize(self.ids * other.count + other.ids)[0])
-
-    def rows_per_class(self, labels: Ints, n_classes: int, only: Bools | None = None) -> Floats:
-        """Shape (n_groups, n_classes)."""
-        cells = np.bincount(self.ids * n_classes + labels, only, self.count * n_classes)
-        return cells.reshape(-1, n_classes).astype(np.float64)
 
 
 @dataclass(frozen=True)
@@ -78,6 +53,20 @@ class Design:
         """What a model's inner loops keep whole, or None if rows are independent."""
         repeated = (level for level in self.related if 1 < level.count < len(self.labels))
         return next((level.ids for level in repeated), None)
+
+    def check_cases(self, X: Any) -> None:
+        shape = X.values.shape if isinstance(X, Features) else np.shape(X)
+        if shape[:1] != self.labels.shape:
+            raise InputError(f"There are {len(self.labels)} labels, but X has shape {shape}.")
+
+    def trials(self, cases: Bools | None = None) -> float:
+        """How many independent trials a balanced accuracy on these cases, or on all, is worth."""
+        rows = self.counted.rows_per_class(self.labels, self.n_classes, cases)
+        return effective_size((rows / rows.sum(axis=0)).sum(axis=1))
+
+    def interval(self, accuracy: float, cases: Bools, trained_on: float = 1.0) -> Estimate:
+        """For a balanced accuracy that was measured on these cases."""
+        return accuracy_interval(accuracy, self.trials(cases), 1 / self.n_classes, trained_on)
 
     def per_class(self, grouping: Grouping) -> Ints:
         """How many of the groups hold each class."""
@@ -116,11 +105,11 @@ def make_design(
             hierarchy = widened
     # A larger group with one label throughout is one observation, whatever it is made of.
     chosen = block or subject or rows
-    counted = next(level for level in hierarchy if level is chosen or level.uniform(labels).all())
+    unit = next(level for level in hierarchy if level is chosen or level.uniform(labels).all())
     kept_whole = held or hierarchy[0]
     if stretch := _grouping("block", stretches, len(labels)):
         hierarchy = [*hierarchy[:-1], reduce(Grouping.split_by, hierarchy[:-1], stretch), rows]
-    design = Design(labels, classes, kept_whole, related, counted, hierarchy)
+    design = Design(labels, classes, kept_whole, related, unit, hierarchy)
     _check_sizes(design)
     return design
 
@@ -181,8 +170,8 @@ def _check_sizes(design: Design) -> None:
             remedy = "Collect more, or leave the class out or merge it with --classes."
             if grouping.noun == "subject" and grouping.count < FEWEST_SUBJECTS:
                 remedy = "To study single subjects, name runs with --hold-out, not --subject."
+            only = counted(int(sizes[smallest]), grouping.noun)
             raise InputError(
-                f"Class {design.names[smallest]!r} has only {sizes[smallest]} {grouping.noun}"
-                f"{'s' if sizes[smallest] > 1 else ''}, and each class needs at least {fewest}. "
-                + remedy
+                f"Class {design.names[smallest]!r} has only {only}, and each class needs at least "
+                f"{fewest}. {remedy}"
             )

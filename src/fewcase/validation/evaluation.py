@@ -10,9 +10,7 @@ import numpy as np
 from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 
-from fewcase.errors import InputError
 from fewcase.models.binding import bind
-from fewcase.models.features import Features
 from fewcase.models.interface import Fold
 from fewcase.seeds import Seed, generator
 from fewcase.validation.auc import pooled_auc
@@ -21,9 +19,9 @@ from fewcase.validation.engine import Engine
 from fewcase.validation.folds import draw_folds, leaves_one_out, pair_folds
 from fewcase.validation.metrics import Prevalence, class_shares
 from fewcase.validation.permutation import (
-    Trial,
+    Relabelling,
     check_permutations,
-    draw_trial,
+    draw_relabelling,
     permutation_test,
 )
 from fewcase.validation.summary import Evaluation, summarise
@@ -82,9 +80,7 @@ def start_engine(
     model: Any, X: Any, design: Design, rng: np.random.Generator, jobs: int | None
 ) -> Engine:
     """Bind a user's model to the cases of a design."""
-    shape = X.values.shape if isinstance(X, Features) else np.shape(X)
-    if shape[:1] != design.labels.shape:
-        raise InputError(f"There are {len(design.labels)} labels, but X has shape {shape}.")
+    design.check_cases(X)
     bound = bind(model, X, design.labels, design.classes, int(rng.integers(2**31)))
     return Engine(bound, design.n_classes, design.subjects, jobs)
 
@@ -100,20 +96,22 @@ def run_evaluation(
     """`evaluate`, for a model that is already bound. The folds depend on `rng`, not the model."""
     check_permutations(permutations)
     shares = class_shares(prevalence, design.names)
-    fold_rng, pair_rng, trial_rng = rng.spawn(3)
+    fold_rng, pair_rng, test_rng = rng.spawn(3)
     folds = draw_folds(design, cv, fold_rng)
-    trial = None
+    relabelling = None
     if permutations:
-        trial = draw_trial(design, cv, permutations, trial_rng, batched=engine.bound.model.batched)
+        relabelling = draw_relabelling(
+            design, cv, permutations, test_rng, batched=engine.bound.model.batched
+        )
     if not engine.bound.model.batched:
-        _announce_time(engine, design, folds.folds, trial)
+        _announce_time(engine, design, folds.folds, relabelling)
 
     decisions = engine.decisions(folds.folds, design.labels, "Cross-validating")
     auc = pooled_auc(design, folds.folds, decisions)
     if auc is None and design.hold_out.count > 2:
         pairs = pair_folds(design, pair_rng)
         auc = pooled_auc(design, pairs, engine.decisions(pairs, design.labels, "Ranking pairs"))
-    test = None if trial is None else permutation_test(engine, trial)
+    test = None if relabelling is None else permutation_test(engine, relabelling)
     evaluation = summarise(engine.bound, design, folds, decisions, auc, test, shares)
     if not leaves_one_out(design, cv, folds.folds):
         return evaluation
@@ -132,13 +130,13 @@ def _widened(evaluation: Evaluation, steady: Evaluation) -> Evaluation:
         for name in ("balanced_accuracy", "auc", "sensitivity", "specificity")
         if (estimate := getattr(evaluation, name))
     }
-    return replace(evaluation, classes=classes, **estimates)
+    return replace(evaluation, classes=classes, leaves_one_out=True, **estimates)
 
 
 def _announce_time(
-    engine: Engine, design: Design, folds: Sequence[Fold], trial: Trial | None
+    engine: Engine, design: Design, folds: Sequence[Fold], relabelling: Relabelling | None
 ) -> None:
-    fits = len(folds) + (len(trial.folds) * len(trial.labellings) if trial else 0)
+    fits = len(folds) + (len(relabelling.folds) * len(relabelling.labellings) if relabelling else 0)
     serial = Engine(engine.bound, engine.n_classes, engine.subjects, jobs=1)
     start = perf_counter()
     serial.balanced_accuracies(folds[:1], design.labels[None], None)

@@ -1,6 +1,6 @@
 """Dividing the cases into folds that keep groups whole."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from itertools import combinations, product
@@ -13,6 +13,7 @@ import numpy as np
 from fewcase.arrays import Bools, Ints
 from fewcase.errors import InputError
 from fewcase.models.interface import Fold
+from fewcase.result import Estimate
 from fewcase.validation.design import Design
 
 FOLDS = 5
@@ -70,6 +71,16 @@ def leaves_one_out(design: Design, cv: Any, folds: Iterable[Fold]) -> bool:
     if cv is None or design.hold_out.count <= FOLDS:
         return False
     return not any(np.ptp(design.hold_out.ids[fold.test]) for fold in folds)
+
+
+def trained_share(design: Design, folds: Sequence[Fold]) -> float:
+    """The share of the cases that a fold trains on."""
+    return float(np.mean([len(fold.train) for fold in folds])) / len(design.labels)
+
+
+def interval_on_folds(accuracy: float, design: Design, folds: Sequence[Fold]) -> Estimate:
+    tested = _rows_of(np.arange(len(design.labels)), np.concatenate([f.test for f in folds]))
+    return design.interval(accuracy, tested, trained_share(design, folds))
 
 
 def pair_folds(design: Design, rng: np.random.Generator) -> list[Fold]:

@@ -10,9 +10,8 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from fewcase.arrays import Floats
-from fewcase.result import Estimate
+from fewcase.result import Estimate, Z
 
-Z = float(ndtri(0.975))
 DISCOUNT = 0.88
 """Cross-validated errors share training cases, so each case counts as this much of a trial."""
 _AUC_DISCOUNT = 0.55  # ranks vary less than counts do, so the shared part weighs more

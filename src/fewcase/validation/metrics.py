@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from fewcase.arrays import Floats
-from fewcase.errors import InputError, listed
+from fewcase.errors import InputError
 from fewcase.models.priors import checked_priors
 from fewcase.result import Estimate
+from fewcase.wording import listed
 
 Prevalence = float | Mapping[Any, float] | None
 

@@ -14,9 +14,10 @@ from fewcase.models.interface import Fold, is_foreign
 from fewcase.parallel import in_parallel
 from fewcase.progress import track
 from fewcase.result import NOT_IN_JSON
-from fewcase.validation.design import Design, Grouping
+from fewcase.validation.design import Design
 from fewcase.validation.engine import Engine
 from fewcase.validation.folds import REPEATS, draw_folds
+from fewcase.validation.grouping import Grouping
 from fewcase.validation.shuffling import Shuffling
 
 MOST_PERMUTATIONS = 100_000
@@ -39,7 +40,7 @@ class PermutationTest:
 
 
 @dataclass(frozen=True)
-class Trial:
+class Relabelling:
     """What a permutation test runs on."""
 
     folds: list[Fold]
@@ -60,9 +61,9 @@ def check_permutations(permutations: int) -> None:
         )
 
 
-def draw_trial(
+def draw_relabelling(
     design: Design, cv: Any, permutations: int, rng: np.random.Generator, *, batched: bool
-) -> Trial:
+) -> Relabelling:
     """Draw the labellings, and folds that suit the true one no better than any other."""
     if hasattr(cv, "test_fold"):
         # Predefined folds cannot be redrawn and may be stratified, so each keeps its own labels.
@@ -74,7 +75,7 @@ def draw_trial(
     folds = draw_folds(design, cv, rng, decoy, repeats).folds
     labellings = np.vstack([design.labels.astype(np.int8), shuffling.draw(permutations, rng)])
     redraw = partial(_folds_for, design, cv, repeats, int(rng.integers(2**31)))
-    return Trial(folds, labellings, shuffling.description, redraw)
+    return Relabelling(folds, labellings, shuffling.description, redraw)
 
 
 def _folds_for(
@@ -83,28 +84,28 @@ def _folds_for(
     return draw_folds(design, cv, np.random.default_rng([seed, number]), labels, repeats).folds
 
 
-def permutation_test(engine: Engine, trial: Trial) -> PermutationTest:
+def permutation_test(engine: Engine, relabelling: Relabelling) -> PermutationTest:
     """A model that must be refitted for each labelling stops once the result is clearly chance."""
     if engine.bound.model.batched:
-        scores = engine.balanced_accuracies(trial.folds, trial.labellings, "Permuting")
-        return _summarise(scores, trial, stopped_early=False)
+        scores = engine.balanced_accuracies(relabelling.folds, relabelling.labellings, "Permuting")
+        return _summarise(scores, relabelling, stopped_early=False)
     scores = np.empty(0)
-    starts = range(0, len(trial.labellings), _ROUND)
+    starts = range(0, len(relabelling.labellings), _ROUND)
     for start in track(starts, "Permuting", len(starts)):
-        scores = np.append(scores, _one_round(engine, trial, start))
+        scores = np.append(scores, _one_round(engine, relabelling, start))
         exceeding = 1 + np.flatnonzero(scores[1:] >= scores[0] - _TIE)
         if len(exceeding) >= _ENOUGH_EXCEEDANCES:
             last = exceeding[_ENOUGH_EXCEEDANCES - 1]
-            return _summarise(scores[: last + 1], trial, stopped_early=True)
-    return _summarise(scores, trial, stopped_early=False)
+            return _summarise(scores[: last + 1], relabelling, stopped_early=True)
+    return _summarise(scores, relabelling, stopped_early=False)
 
 
-def _one_round(engine: Engine, trial: Trial, start: int) -> Floats:
-    labellings = trial.labellings[start : start + _ROUND]
+def _one_round(engine: Engine, relabelling: Relabelling, start: int) -> Floats:
+    labellings = relabelling.labellings[start : start + _ROUND]
     if not is_foreign(engine.bound.model):
-        return engine.balanced_accuracies(trial.folds, labellings, None)
+        return engine.balanced_accuracies(relabelling.folds, labellings, None)
     # It gains nothing from shared folds, and may fail on one that leaves it too few of a class.
-    score = partial(_on_own_folds, replace(engine, jobs=1), trial.redraw)
+    score = partial(_on_own_folds, replace(engine, jobs=1), relabelling.redraw)
     tasks = enumerate(labellings, start)
     return np.fromiter(in_parallel(score, tasks, engine.jobs, threads=False), dtype=float)
 
@@ -121,9 +122,9 @@ def p_values(observed: Floats, null: Floats) -> Floats:
     return np.asarray((1 + len(null) - below) / (1 + len(null)))
 
 
-def _summarise(scores: Floats, trial: Trial, *, stopped_early: bool) -> PermutationTest:
+def _summarise(scores: Floats, relabelling: Relabelling, *, stopped_early: bool) -> PermutationTest:
     null = scores[1:]
     p_value = _ENOUGH_EXCEEDANCES / len(null) if stopped_early else p_values(scores[0], null)
     return PermutationTest(
-        float(p_value), len(null), stopped_early, trial.scheme, float(scores[0]), null
+        float(p_value), len(null), stopped_early, relabelling.scheme, float(scores[0]), null
     )

@@ -9,14 +9,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from fewcase.arrays import Bools, Floats, Ints
-from fewcase.errors import InputError
 from fewcase.models.conformity import fewest_to_rule_out
 from fewcase.models.encoding import encoded
 from fewcase.models.features import as_features
 from fewcase.parallel import one_thread
 from fewcase.result import NOT_IN_JSON, Result
 from fewcase.seeds import Seed, generator
-from fewcase.validation.design import Design, Grouping, make_design
+from fewcase.validation.design import Design, make_design
+from fewcase.validation.grouping import Grouping
 from fewcase.validation.set_folds import held_out_p_values
 
 if TYPE_CHECKING:
@@ -97,11 +97,9 @@ def run_prediction_sets(
 ) -> PredictionSets:
     """`prediction_sets`, for a design that is already checked."""
     needed, features = fewest_to_rule_out(alpha), as_features(X)
-    values = features.values
-    if len(values) != len(design.labels):
-        raise InputError(f"There are {len(design.labels)} labels, but X has shape {values.shape}.")
+    design.check_cases(features)
     # Encoding reads no label and treats all rows alike, which is all that the guarantee needs.
-    values = encoded(features, len(values))
+    values = encoded(features, len(design.labels))
     units = _units(design, needed)
     with one_thread():
         p_values, ranked = held_out_p_values(values, design.labels, units.ids, alpha, rng)

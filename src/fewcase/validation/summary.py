@@ -13,12 +13,10 @@ from fewcase.models.interface import Decision
 from fewcase.models.priors import with_priors
 from fewcase.result import NOT_IN_JSON, Estimate, Result
 from fewcase.validation.design import Design
-from fewcase.validation.folds import Folds
+from fewcase.validation.folds import Folds, trained_share
 from fewcase.validation.intervals import accuracy_interval, auc_interval, effective_size
 from fewcase.validation.metrics import ClassFigures, class_figures
-from fewcase.validation.permutation import (
-    PermutationTest,
-)
+from fewcase.validation.permutation import PermutationTest
 from fewcase.validation.predictions import Predictions
 
 if TYPE_CHECKING:
@@ -51,6 +49,8 @@ class Evaluation(Result):
     flags: Mapping[str, float]
     """How often the model raised each of its flags, such as a tie."""
     predictions: Predictions = field(metadata=NOT_IN_JSON)
+    leaves_one_out: bool = field(default=False, metadata=NOT_IN_JSON)
+    """If so, the intervals include those of the default folds."""
 
     def scores_at_prevalence(self) -> Floats:
         """Each case's scores. Probabilities assume the prevalence given, or else equal classes."""
@@ -97,10 +97,9 @@ def summarise(
             "Use stratified folds, or leave cv out."
         )
     weights = design.counted.rows_per_class(design.labels, design.n_classes, predictions.tested)
-    weights /= rows
     sizes = np.array([effective_size(column) for column in weights.T])
     chance = 1 / design.n_classes
-    trained_on = float(np.mean([len(fold.train) for fold in folds.folds])) / len(design.labels)
+    trained_on = trained_share(design, folds.folds)
     values = np.minimum(confusion.diagonal() / rows, 1.0)
     recalls = [
         accuracy_interval(float(value), size, chance, trained_on)
@@ -112,9 +111,7 @@ def summarise(
         model=bound.name,
         folds=folds.description,
         counted=design.counted.noun,
-        balanced_accuracy=accuracy_interval(
-            float(values.mean()), effective_size(weights.sum(axis=1)), chance, trained_on
-        ),
+        balanced_accuracy=design.interval(float(values.mean()), predictions.tested, trained_on),
         auc=Estimate(np.nan, 0.0, 1.0) if auc is None else auc_interval(auc, sizes, trained_on),
         p_value=test.p_value if test else None,
         positive=design.names[1] if two else None,

@@ -11,6 +11,7 @@ from scipy.special import gammaln
 
 from fewcase.arrays import Ints
 from fewcase.cases.cases import Rows
+from fewcase.validation.grouping import Grouping
 
 CHANCE = 0.01
 
@@ -45,9 +46,7 @@ class Groups:
 
     def fix(self, values: Ints) -> bool:
         """Whether each group has one value throughout."""
-        some = np.empty(self.count, dtype=values.dtype)
-        some[self.ids] = values
-        return bool((some[self.ids] == values).all())
+        return Grouping("group", self.ids).within(Grouping("value", values))
 
     def fix_beyond_chance(self, values: Ints, tries: int = 1) -> bool:
         """Also whether so neat a match is unlikely in `tries` shufflings of the values."""

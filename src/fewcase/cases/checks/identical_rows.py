@@ -50,8 +50,8 @@ def with_copies_together(cases: Cases) -> Cases:
         f"{copied.sum():,} rows have the same features as another row. Each such set was kept in "
         f"one fold and counted once.{clash}"
     )
-    findings = [*rows.findings, Finding("identical-rows", message)]
-    return replace(cases, rows=replace(rows, findings=findings), together=component[known.ids])
+    rows = rows.noting(Finding("identical-rows", message))
+    return replace(cases, rows=rows, together=component[known.ids])
 
 
 def _known_groups(cases: Cases) -> Groups:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -16,6 +15,7 @@ from fewcase.cases.checks.subjects_in_names import FEWEST_SUBJECTS, SETTING, cut
 from fewcase.cases.table_options import comma_separated
 from fewcase.errors import InputError
 from fewcase.result import Finding
+from fewcase.wording import quoted
 
 NOT_SUBJECTS = "If each row really is a different subject, add --independent."
 _CODE = re.compile(r"[^\W\d_]+[-_ ]?\d+[\w-]*|\d+[-_][\w-]+")
@@ -45,17 +45,13 @@ def with_subjects_checked(rows: Rows, files: str | None = None) -> Rows:
         if name in ids and column.nunique() > len(column) / 2
         for finding in _check_names(column, labels, rows)
     ]
-    return replace(rows, findings=[*rows.findings, *findings[:1]])
+    return rows.noting(*findings[:1])
 
 
 def may_hide_subjects(rows: Rows) -> bool:
     """A subject column that was named, and that repeats, is taken at its word."""
     named = rows.subjects is not None and Groups.of(rows.subjects).repeats > 0
     return not (named or rows.options.independent)
-
-
-def quoted(word: str) -> str:
-    return word if re.fullmatch(r"[\w.-]+", word) else repr(word)
 
 
 def _accounted_for(groups: Groups, rows: Rows) -> bool:

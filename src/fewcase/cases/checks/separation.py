@@ -6,9 +6,9 @@ from itertools import compress
 import numpy as np
 
 from fewcase.arrays import Ints
-from fewcase.errors import listed
 from fewcase.models.features import Features
 from fewcase.result import Finding
+from fewcase.wording import listed
 
 _NEARLY = 0.95
 _FEWEST_FOR_NEARLY = 20

@@ -9,10 +9,10 @@ import numpy as np
 from fewcase.arrays import Floats, Ints
 from fewcase.cases.cases import Words
 from fewcase.cases.checks.groups import Groups
-from fewcase.cases.checks.repeated_measures import quoted
 from fewcase.cases.words import word_key
-from fewcase.errors import InputError, listed
+from fewcase.errors import InputError
 from fewcase.models.features import Features
+from fewcase.wording import listed, quoted
 
 # A good test agrees with the diagnosis in just these words.
 _TEST_RESULTS = frozenset(

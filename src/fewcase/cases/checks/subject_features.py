@@ -5,9 +5,10 @@ import pandas as pd
 
 from fewcase.arrays import Floats, Ints
 from fewcase.cases.checks.groups import CHANCE, Groups
-from fewcase.cases.checks.repeated_measures import NOT_SUBJECTS, quoted
+from fewcase.cases.checks.repeated_measures import NOT_SUBJECTS
 from fewcase.errors import InputError
 from fewcase.models.features import Features
+from fewcase.wording import quoted
 
 _FEWEST_VALUES, _FEWEST_REPEATS = 8, 20
 

@@ -7,9 +7,10 @@ import pandas as pd
 from fewcase.cases.cases import Rows
 from fewcase.cases.labels import likely_positive
 from fewcase.cases.rows import with_groups
-from fewcase.errors import InputError, listed
+from fewcase.errors import InputError
 from fewcase.result import Finding
 from fewcase.validation.design import FEWEST_SUBJECTS, MOST_CLASSES, make_design
+from fewcase.wording import listed
 
 _MOST_LEFT_OUT = 0.1
 _MANY = 5
@@ -31,14 +32,8 @@ def without_tiny_classes(rows: Rows) -> Rows:
             f"{listed(labels[tiny].unique())}. If one is a misspelling, correct it or merge it "
             "with --classes."
         )
-        rows = replace(
-            rows,
-            table=rows.table.loc[rest.index],
-            labels=rest.to_numpy(object),
-            positive=rows.positive or likely_positive(rest),
-            findings=[*rows.findings, Finding("tiny-class", message)],
-        )
-        rows = with_groups(rows)
+        rows = rows.only(~tiny.to_numpy()).noting(Finding("tiny-class", message))
+        rows = with_groups(replace(rows, positive=rows.positive or likely_positive(rest)))
     assert rows.labels is not None
     make_design(rows.labels)  # refuses labels that no check could make sense of
     return rows

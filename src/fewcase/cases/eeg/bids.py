@@ -8,7 +8,8 @@ import pandas as pd
 
 from fewcase.cases.eeg.marks import Mark
 from fewcase.cases.eeg_options import RECORDING_ENDINGS
-from fewcase.cases.reading import read_table, require_names
+from fewcase.cases.header import require_columns
+from fewcase.cases.reading import read_table
 from fewcase.cases.table_options import TableOptions
 from fewcase.cases.words import MISSING, as_words, spellings
 from fewcase.errors import InputError
@@ -60,7 +61,7 @@ def _read(path: Path, columns: Sequence[str]) -> pd.DataFrame:
     """The first of the `columns` must be there."""
     try:
         saved = read_table(path, TableOptions(), columns)
-        require_names(saved.names, columns[:1])
+        require_columns(saved.names, columns[:1])
     except InputError as error:
         if len(path.read_bytes().strip().splitlines()) <= 1:
             return pd.DataFrame(columns=columns[:1], dtype=object)

@@ -9,6 +9,7 @@ import numpy as np
 
 from fewcase.arrays import Floats
 from fewcase.cases.eeg.marks import Mark
+from fewcase.cases.saved.text import encoding_of
 
 _ANNOTATION = re.compile(rb"([+-]\d+\.?\d*)(?:\x15(\d+\.?\d*))?\x14([^\x00]*)\x00")
 _FIELDS = ((0, 16), (96, 8), (112, 8), (216, 8))  # offset and width, in bytes for each signal
@@ -72,11 +73,15 @@ def _marks(records: Sequence[bytes], per_record: int, seconds: float, paused: bo
         clock = np.array([float(s[1]) if s else t for s, t in zip(stamps, clock, strict=True)])
     resumed = np.flatnonzero(np.diff(clock) > seconds + 1e-3) + 1
     marks = [Mark("boundary", float(stored[k]), 0.0) for k in resumed]
-    for onset, duration, texts in _ANNOTATION.findall(b"".join(records)):
+    annotations = _ANNOTATION.findall(b"".join(records))
+    # The format asks for UTF-8, but many clinical systems write Latin-1.
+    encoding = encoding_of(b" ".join({texts.replace(b"\x14", b" ") for *_, texts in annotations}))
+    for onset, duration, texts in annotations:
         for text in filter(None, texts.split(b"\x14")):
             times = float(onset) + np.array([0, float(duration or 0)])
             start, stop = _stored_times(times, clock, seconds).tolist()
-            marks.append(Mark(_decoded(text).partition("@@")[0], start, stop - start))
+            name = text.decode(encoding, "replace").partition("@@")[0]
+            marks.append(Mark(name, start, stop - start))
     return marks
 
 
@@ -84,11 +89,3 @@ def _stored_times(times: Floats, clock: Floats, seconds: float) -> Floats:
     record = np.maximum(np.searchsorted(clock, times, side="right") - 1, 0)
     longest = np.where(record < len(clock) - 1, seconds, np.inf)
     return np.asarray(record * seconds + np.minimum(times - clock[record], longest))
-
-
-def _decoded(text: bytes) -> str:
-    """The format asks for UTF-8, but many clinical systems write Latin-1."""
-    try:
-        return text.decode()
-    except UnicodeDecodeError:
-        return text.decode("latin-1")

@@ -18,7 +18,8 @@ from fewcase.cases.eeg.recording import Recording
 from fewcase.cases.eeg.spectra import Span
 from fewcase.cases.table_options import comma_separated
 from fewcase.cases.words import word_key
-from fewcase.errors import InputError, listed
+from fewcase.errors import InputError
+from fewcase.wording import listed
 
 _TOLERATED_OVERLAP = 0.05  # onsets and durations are often rounded
 

@@ -1,7 +1,7 @@
 """How recordings became features, kept so that new recordings get the same ones."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,8 +15,9 @@ from fewcase.cases.eeg.tally import Tally, name_unused
 from fewcase.cases.eeg.trials import Trials, find_trials
 from fewcase.cases.eeg_options import EEGOptions
 from fewcase.cases.table_options import TableOptions
-from fewcase.errors import InputError, listed
+from fewcase.errors import InputError
 from fewcase.models.features import Features
+from fewcase.wording import listed
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class EEGExtraction:
         tally, kept = Tally(), offered.keep(sound)
         tally.count("eeg-no-signal", ~sound, offered.classes)
         name_unused(listing, offered, kept, tally)
-        rows = replace(kept.rows, findings=[*kept.rows.findings, *tally.all_findings()])
+        rows = kept.rows.noting(*tally.all_findings())
         return Cases(rows, self.features(measured.keep(sound)), self)
 
     def find(self, source: Any, table: TableOptions) -> tuple[Listing, Trials]:

@@ -20,6 +20,7 @@ from fewcase.cases.eeg.recording import (
 )
 from fewcase.cases.eeg.spectra import Reader
 from fewcase.cases.eeg_options import RECORDING_ENDINGS, given_directly
+from fewcase.cases.paths import path_in_cell
 from fewcase.errors import InputError
 
 _MAIN_FILE = {".eeg": ".vhdr", ".vmrk": ".vhdr", ".fdt": ".set"}
@@ -32,9 +33,7 @@ def open_recording(item: Any, folder: Path, number: int, wanted: Sequence[str] =
             raise InputError(f"Recording {number} is missing. Give a file, a Raw or an Epochs.")
         return (from_epochs if hasattr(item, "event_id") else from_raw)(item, f"Recording {number}")
     extras.require("eeg")
-    path = folder / Path(str(item).strip()).expanduser()
-    if not path.exists():
-        path = folder / str(item).strip().replace("\\", "/")  # a table written on Windows
+    path = path_in_cell(item, folder)
     if path.suffix.lower() in _MAIN_FILE:
         path = path.with_suffix(_MAIN_FILE[path.suffix.lower()])
     if not path.is_file():

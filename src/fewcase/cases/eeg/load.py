@@ -22,7 +22,8 @@ from fewcase.cases.eeg.tally import Tally, check_classes, name_unused
 from fewcase.cases.eeg.trials import Trials, find_trials
 from fewcase.cases.eeg_options import EEGOptions
 from fewcase.cases.table_options import TableOptions, comma_separated
-from fewcase.errors import InputError, listed
+from fewcase.errors import InputError
+from fewcase.wording import listed
 
 
 @dataclass
@@ -88,7 +89,7 @@ def eeg_cases(source: Any, table: TableOptions, options: EEGOptions, study: bool
         tally.faults,
         unused,
     )
-    rows = replace(rows, findings=[*rows.findings, *tally.all_findings()])
+    rows = rows.noting(*tally.all_findings())
     return Cases(rows, extraction.features(measured), extraction, origin)
 
 

@@ -11,8 +11,9 @@ from fewcase.cases.eeg.presets import Preset
 from fewcase.cases.eeg.recording import Channel, Recording
 from fewcase.cases.eeg.spectra import Meter
 from fewcase.cases.eeg.trials import Trials
-from fewcase.errors import InputError, listed
+from fewcase.errors import InputError
 from fewcase.progress import track
+from fewcase.wording import listed
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fewcase.arrays import Floats
-from fewcase.errors import InputError, listed
+from fewcase.errors import InputError
+from fewcase.wording import listed
 
 SHORTEST_WINDOW = 0.25
 _SLOWEST_RATE = 64.0

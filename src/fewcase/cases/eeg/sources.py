@@ -12,10 +12,12 @@ from fewcase.cases.cases import Rows
 from fewcase.cases.eeg.files import open_recording
 from fewcase.cases.eeg.recording import Recording, from_array
 from fewcase.cases.eeg_options import EEGOptions, given_directly
+from fewcase.cases.header import require_columns
+from fewcase.cases.rows import read_rows
 from fewcase.cases.table_options import TableOptions, comma_separated
-from fewcase.cases.tables import read_rows, require_columns
-from fewcase.errors import InputError, listed
+from fewcase.errors import InputError
 from fewcase.progress import track
+from fewcase.wording import listed
 
 COLUMN = "file"
 _ROLES = ("label", "subject", "hold_out", "block")
@@ -77,7 +79,7 @@ def _read_listing(source: Any, table: TableOptions, column: str) -> Rows:
     first = replace(table, ignore=(), keep=(), categorical=(), **later)
     # The table is read for its columns' names, and again so that those with a role stay text.
     rows = read_rows(source, first, [column, *table.columns])
-    require_columns(rows.table, [column])
+    require_columns(rows.table.columns, [column])
     roles = {role: name for role in _ROLES if str(name := getattr(table, role)) in rows.table}
     words = [name for name in comma_separated(table.categorical) if name in rows.table]
     if roles or words:

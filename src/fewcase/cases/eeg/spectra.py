@@ -24,7 +24,7 @@ _TINY = 1e-30
 
 
 @dataclass(frozen=True)
-class Measured:
+class CaseFeatures:
     values: Floats
     """Shape (channels, measures); NaN for a channel that is flat or missing."""
     spectrum: Floats
@@ -48,7 +48,7 @@ class Meter:
         """Samples in a window."""
         return int(self.preset.window * self.sfreq + 1e-6)
 
-    def measure(self, read: Reader, spans: Sequence[Span], most: int | None = None) -> Measured:
+    def measure(self, read: Reader, spans: Sequence[Span], most: int | None = None) -> CaseFeatures:
         """Average over the windows that fit in `spans`, or over the first `most` with signal."""
         n_lines = len(self._band_weights)
         sums = np.zeros((len(self.microvolts), n_lines + 3 * self.preset.from_paper))
@@ -76,7 +76,7 @@ class Meter:
             spectrum = np.log10(density[usable] + _TINY).mean(axis=0)
         values = self._features(density @ self._band_weights, means[:, n_lines:])
         values[~usable] = np.nan
-        return Measured(values, spectrum, windows, gaps)
+        return CaseFeatures(values, spectrum, windows, gaps)
 
     def _features(self, powers: Floats, others: Floats) -> Floats:
         if self.preset.from_paper:

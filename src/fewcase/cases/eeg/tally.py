@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 
 from fewcase.cases.eeg.sources import Listing
 from fewcase.cases.eeg.trials import Trials
-from fewcase.errors import InputError, listed
+from fewcase.errors import InputError
 from fewcase.result import Finding
+from fewcase.wording import listed
 
 FAULTS = {
     "eeg-past-end": "Cases that reach outside their recording, of which the rest was used",

@@ -13,11 +13,11 @@ from fewcase.cases.eeg.events import Interval, event_sources, find_intervals
 from fewcase.cases.eeg.presets import SHORTEST_WINDOW
 from fewcase.cases.eeg.recording import ARRAY, Recording
 from fewcase.cases.eeg.sources import Listing
+from fewcase.cases.header import require_columns
+from fewcase.cases.rows import read_rows
 from fewcase.cases.table_options import TableOptions
-from fewcase.cases.tables import read_rows, require_columns
-from fewcase.errors import InputError, listed
-
-_ONE_FOR_EACH_CASE = ("table", "labels", "subjects", "hold_out", "blocks", "ids")
+from fewcase.errors import InputError
+from fewcase.wording import listed
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,8 @@ class Trials:
         return pd.Series([""] * len(self.intervals) if labels is None else labels, dtype=object)
 
     def keep(self, kept: Bools) -> "Trials":
-        rows = self.rows
-        columns = {name: getattr(rows, name) for name in _ONE_FOR_EACH_CASE}
         return Trials(
-            replace(rows, **{name: c[kept] for name, c in columns.items() if c is not None}),
+            self.rows.only(kept),
             list(compress(self.intervals, kept)),
             self.recording_of[kept],
             self.within_recordings,
@@ -82,7 +80,7 @@ def find_trials(
 def _with_roles(table: pd.DataFrame, options: TableOptions, listing: Listing) -> tuple[Rows, Ints]:
     """The cases of the chosen classes, with labels and groups, and their places in `table`."""
     options = replace(options.for_reading_again(), id=None)
-    require_columns(table, options.columns)
+    require_columns(table.columns, options.columns)
     roles = read_rows(table[list(dict.fromkeys([listing.column, *options.columns]))], options)
     kept, given = roles.table.index.to_numpy() - 1, listing.rows
     table = table.iloc[kept]

@@ -6,7 +6,6 @@ from io import BytesIO, TextIOWrapper
 from itertools import islice
 from typing import AnyStr
 
-import chardet
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,19 +14,13 @@ from clevercsv import Detector
 from fewcase.arrays import Ints
 from fewcase.cases.limits import MOST_COLUMNS, check_cells, check_shape
 from fewcase.cases.saved.grid import Grid, grid_of_rows
+from fewcase.cases.saved.text import encoding_of
 from fewcase.cases.table_options import TableOptions
 from fewcase.errors import InputError
 
-# Given other code pages too, chardet misjudges the few accents in a table of numbers.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _SEPARATORS = [",", ";", "\t", "|", " "]
 _LONG_LINE = 2000
 _HEAD, _SAMPLE_LINES, _SAMPLE_WIDTH = 150, 40, 120
-
-
-def encoding_of(content: bytes) -> str:
-    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
-    return found["encoding"] or "utf-8"
 
 
 def read_delimited(content: bytes, options: TableOptions) -> tuple[Grid, Ints]:

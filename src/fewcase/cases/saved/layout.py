@@ -14,6 +14,7 @@ from fewcase.cases.table_options import TableOptions
 from fewcase.cases.words import MISSING, name_key, tidy
 from fewcase.errors import InputError
 from fewcase.result import Finding
+from fewcase.wording import counted
 
 _TOP, _HEADER_ROWS = 200, 10
 _SUMMARY = re.compile(r"(grand )?(total|sum|mean|average|median|sd|std)s?:?", re.IGNORECASE)
@@ -62,7 +63,7 @@ def find_table(
         names, extra = column_names(grid), _not_cases(grid, keys)
         skipped["of units or of the header again"] = int(extra.sum())
         grid = grid[1:][~extra] if extra.any() else grid[1:]
-    parts = [f"{n} row{'s' * (n > 1)} {where}" for where, n in skipped.items() if n]
+    parts = [f"{counted(n, 'row')} {where}" for where, n in skipped.items() if n]
     findings = [Finding("skipped-rows", f"Not read as cases: {'; '.join(parts)}.")] if parts else []
     return Table(names, grid, findings)
 

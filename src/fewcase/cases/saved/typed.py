@@ -7,7 +7,7 @@ from io import BytesIO
 import pandas as pd
 
 from fewcase.cases.limits import MOST_COLUMNS, check_bytes, check_cells, check_shape
-from fewcase.cases.saved.delimited import encoding_of
+from fewcase.cases.saved.text import decoded
 
 
 def _parquet(content: bytes) -> pd.DataFrame:
@@ -37,7 +37,7 @@ def _statistical(reader: str, content: bytes) -> pd.DataFrame:
 def _arff(content: bytes) -> pd.DataFrame:
     import arff
 
-    found = arff.load(content.decode(encoding_of(content)), return_type=arff.DENSE_GEN)
+    found = arff.load(decoded(content), return_type=arff.DENSE_GEN)
     names = [name for name, _ in found["attributes"]]
     _check_size(content.count(b"\n") - len(names), len(names))  # sparse rows unpack to full ones
     return pd.DataFrame(list(found["data"]), columns=names)

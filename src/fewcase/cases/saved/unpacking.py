@@ -10,7 +10,8 @@ from typing import Any
 from zipfile import ZipFile
 
 from fewcase.cases.limits import MOST_BYTES, check_bytes
-from fewcase.errors import InputError, listed
+from fewcase.errors import InputError
+from fewcase.wording import listed
 
 _PACKED: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 

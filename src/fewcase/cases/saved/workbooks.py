@@ -12,7 +12,8 @@ from fewcase.cases.limits import MOST_CELLS, check_cells
 from fewcase.cases.saved.grid import Grid, grid_of_rows
 from fewcase.cases.saved.unpacking import open_archive
 from fewcase.cases.table_options import TableOptions
-from fewcase.errors import InputError, listed
+from fewcase.errors import InputError
+from fewcase.wording import listed
 
 ZIPPED, OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _DECLARED_CORNER = re.compile(rb'dimension ref="\w+:([A-Z]+)(\d+)"')

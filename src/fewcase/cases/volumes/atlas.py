@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from fewcase.arrays import Ints
 from fewcase.cases.volumes.files import Image
 from fewcase.cases.volumes.grid import Grid
-from fewcase.errors import InputError, listed
+from fewcase.errors import InputError
+from fewcase.wording import listed
 
 _MOST_REGIONS = 5000
 

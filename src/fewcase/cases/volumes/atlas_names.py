@@ -8,6 +8,7 @@ from itertools import takewhile
 from pathlib import Path
 from xml.etree import ElementTree
 
+from fewcase.cases.saved.text import decoded
 from fewcase.errors import InputError
 
 _SUFFIXES = (".txt", ".tsv", ".csv", ".xml", ".json")
@@ -34,7 +35,7 @@ def read_names(path: Path, labels: Collection[int]) -> dict[int, str]:
     except (OSError, ValueError, SyntaxError, csv.Error) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(
-            f"Cannot read the region names in {path}: {reason}. Give --atlas-names a UTF-8 text "
+            f"Cannot read the region names in {path}: {reason}. Give --atlas-names a text "
             "file with a label value and a name on each line."
         ) from error
     start = next((i for i, row in enumerate(rows) if _is_entry(row, labels)), len(rows))
@@ -65,9 +66,7 @@ def read_names(path: Path, labels: Collection[int]) -> dict[int, str]:
 def _rows(path: Path) -> Sequence[Cells]:
     if path.suffix.lower() == ".xml":
         return _xml_rows(ElementTree.parse(path).getroot())
-    text = path.read_text(encoding="utf-8-sig")
-    if "\0" in text:
-        raise ValueError("it is not in UTF-8")
+    text = decoded(path.read_bytes())
     if path.suffix.lower() == ".json":
         pairs = json.loads(text)
         if not isinstance(pairs, dict):

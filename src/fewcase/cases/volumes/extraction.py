@@ -8,8 +8,8 @@ import numpy as np
 
 from fewcase.arrays import Floats, Ints
 from fewcase.cases.cases import Cases, Rows
+from fewcase.cases.rows import read_rows
 from fewcase.cases.table_options import TableOptions
-from fewcase.cases.tables import read_rows
 from fewcase.cases.volumes.atlas import Atlas
 from fewcase.cases.volumes.grid import Grid
 from fewcase.cases.volumes.intensity import normalise, smooth

@@ -108,14 +108,6 @@ class Image:
             file.read(1)  # reaching the end makes gzip compare its checksum
 
 
-def located(source: Any, folder: Path) -> Any:
-    """An option's file: as given, or else beside the table."""
-    if hasattr(source, "dataobj"):
-        return source
-    path = Path(str(source)).expanduser()
-    return folder / path if not path.exists() and (folder / path).exists() else path
-
-
 def nifti_bytes(volume: NDArray[Any], grid: Grid) -> bytes:
     """The content of a .nii.gz file; the same volume gives the same bytes."""
     import nibabel

@@ -9,18 +9,20 @@ import numpy as np
 
 from fewcase.arrays import Ints
 from fewcase.cases.cases import Cases, Rows
+from fewcase.cases.paths import located
 from fewcase.cases.table_options import comma_separated
 from fewcase.cases.volume_options import VolumeOptions
 from fewcase.cases.volumes.atlas import Atlas, resampled
 from fewcase.cases.volumes.atlas_names import names_file_beside, read_names
 from fewcase.cases.volumes.extraction import VolumeExtraction
-from fewcase.cases.volumes.files import Image, located
+from fewcase.cases.volumes.files import Image
 from fewcase.cases.volumes.grid import Grid
 from fewcase.cases.volumes.masking import read_masked
 from fewcase.cases.volumes.scans import IMAGE_SUFFIXES, Scans
 from fewcase.cases.volumes.series import with_default_blocks
-from fewcase.errors import InputError, listed
+from fewcase.errors import InputError
 from fewcase.result import Finding
+from fewcase.wording import listed
 
 
 @dataclass(frozen=True)
@@ -72,8 +74,7 @@ def volume_cases(rows: Rows, options: VolumeOptions) -> Cases:
         smooth=smooth,
         lost_regions=lost,
     )
-    findings = [*rows.findings, *_findings(done, atlas)]
-    rows = replace(rows, inputs=[*rows.inputs, *sources.read], findings=findings)
+    rows = replace(rows, inputs=[*rows.inputs, *sources.read]).noting(*_findings(done, atlas))
     cases = extraction.cases(rows, scans, masked.values, masked.reference_values)
     return replace(cases, rows=with_default_blocks(cases.rows, scans, masked.values), origin=done)
 

@@ -12,11 +12,13 @@ from numpy.typing import NDArray
 
 from fewcase.arrays import Ints
 from fewcase.cases.cases import Rows
-from fewcase.cases.tables import require_columns
-from fewcase.cases.volumes.files import Image, located
+from fewcase.cases.header import require_columns
+from fewcase.cases.paths import located, path_in_cell
+from fewcase.cases.volumes.files import Image
 from fewcase.cases.volumes.grid import Grid, Turn
 from fewcase.errors import InputError
 from fewcase.progress import track
+from fewcase.wording import counted
 
 IMAGE_SUFFIXES = (".nii", ".gz", ".hdr", ".img")
 
@@ -85,16 +87,8 @@ class Scans:
 def _file_names(table: pd.DataFrame, images: str, folder: Path) -> pd.Series:
     if images not in table.columns and images.lower().endswith(IMAGE_SUFFIXES):
         return pd.Series(str(located(images, folder)), index=table.index)
-    require_columns(table, [images])
+    require_columns(table.columns, [images])
     return table[images].astype(object).map(lambda cell: _path(cell, folder), na_action="ignore")
-
-
-def _path(cell: Any, folder: Path) -> str | None:
-    name = str(cell).strip()
-    path = folder / Path(name).expanduser() if name.startswith("~/") else folder / name
-    if "\\" in name and not path.exists():  # a table written on Windows
-        path = folder / name.replace("\\", "/")
-    return str(path) if name else None
 
 
 def _volume_numbers(rows: pd.DataFrame, image: Image) -> Ints:
@@ -102,8 +96,8 @@ def _volume_numbers(rows: pd.DataFrame, image: Image) -> Ints:
     order = np.arange(image.n_volumes)
     if len(rows) != image.n_volumes:
         raise InputError(
-            f"{image.name} holds {image.n_volumes:,} volumes, but the table has {len(rows):,} "
-            f"row{'s' * (len(rows) != 1)} for it. Give one row per volume, and leave volumes out "
+            f"{image.name} holds {image.n_volumes:,} volumes, but the table has "
+            f"{counted(len(rows), 'row')} for it. Give one row per volume, and leave volumes out "
             "with --classes or an empty label."
         )
     if "volume" in rows.columns:
@@ -117,3 +111,7 @@ def _commonest(grids: Sequence[Grid]) -> Grid:
     """So that a mismatch names the odd file, even if that comes first."""
     keys = [(grid.shape, *grid.affine.round(1).ravel().tolist()) for grid in grids]
     return grids[keys.index(Counter(keys).most_common(1)[0][0])]
+
+
+def _path(cell: Any, folder: Path) -> str | None:
+    return str(path_in_cell(cell, folder)) if str(cell).strip() else None

@@ -35,8 +35,8 @@ def with_default_blocks(rows: Rows, scans: Scans, values: Floats) -> Rows:
             f"Consecutive volumes with one label were permuted and counted as one, which makes "
             f"{blocks.max() + 1:,} blocks. If each volume is another subject, give --subject."
         )
-        found = [*rows.findings, Finding("default-blocks", message)]
-        return replace(rows, blocks=blocks.astype(str).astype(object), findings=found)
+        rows = replace(rows, blocks=blocks.astype(str).astype(object))
+        return rows.noting(Finding("default-blocks", message))
     if _neighbours_alike(values, order, blocks[order]):
         raise InputError(
             f"Neighbouring volumes are alike, as in a time series, and a class has fewer than "
@@ -47,7 +47,7 @@ def with_default_blocks(rows: Rows, scans: Scans, values: Floats) -> Rows:
         "The volumes are sorted by class and neighbours are no more alike than others, so they "
         "were taken as separate scans, not as a time series."
     )
-    return replace(rows, findings=[*rows.findings, Finding("stacked-scans", message)])
+    return rows.noting(Finding("stacked-scans", message))
 
 
 def _neighbours_alike(values: Floats, order: Ints, blocks: Ints) -> bool:

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 from scipy.special import expit, ndtr, ndtri
 
 from fewcase.arrays import Floats
-from fewcase.result import Estimate
+from fewcase.result import Estimate, Z
 
 _SLOWEST, _FASTEST = 0.35, 1.3  # bounds on c
 _NEARLY_PERFECT = 0.995  # no pilot can rule out perfection and allow this
@@ -79,4 +79,4 @@ class Band:
         low, middle, high = self.separations(size)[:, 0]
         goal = to_separation(accuracy, self.chance)
         half = max(high - middle if goal > middle else middle - low, 1e-9)
-        return float(ndtr(ndtri(0.975) * (middle - goal) / half))
+        return float(ndtr(Z * (middle - goal) / half))

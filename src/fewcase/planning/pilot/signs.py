@@ -16,7 +16,6 @@ from fewcase.planning.pilot.subsets import SHARES, Measured
 from fewcase.validation.design import Design
 from fewcase.validation.engine import Engine
 from fewcase.validation.folds import FOLDS
-from fewcase.validation.intervals import effective_size
 from fewcase.validation.predictions import Predictions
 from fewcase.validation.summary import Evaluation
 
@@ -41,8 +40,7 @@ def read_signs(
 ) -> Signs:
     """`curve` ends with the evaluation's own point."""
     chance, sizes = 1 / design.n_classes, design.per_class(design.counted)
-    rows = design.counted.rows_per_class(design.labels, design.n_classes)
-    trials = effective_size((rows / rows.sum(axis=0)).sum(axis=1))
+    trials = design.trials()
 
     def separation(accuracy: float, guess: float = chance) -> float:
         """Half a trial more on each side keeps a perfect score finite."""

@@ -8,10 +8,11 @@ import numpy as np
 
 from fewcase.arrays import Bools, Floats, Ints
 from fewcase.models.interface import Fold
-from fewcase.validation.design import Design, Grouping
+from fewcase.validation.design import Design
 from fewcase.validation.engine import Engine
 from fewcase.validation.evaluation import run_evaluation
 from fewcase.validation.folds import draw_folds
+from fewcase.validation.grouping import Grouping
 from fewcase.validation.summary import Evaluation
 
 SHARES = (0.15, 0.25, 0.4, 0.6)

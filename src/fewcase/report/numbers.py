@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from math import isfinite, isnan
 
 from fewcase.result import Estimate
+from fewcase.wording import counted
 
 
 def percent(value: float | Estimate) -> str:
@@ -24,7 +25,3 @@ def p_text(p_value: float) -> str:
 def cases_by_class(classes: Mapping[str, int]) -> str:
     each = ", ".join(f"{count:,} '{name}'" for name, count in classes.items())
     return f"{counted(sum(classes.values()), 'case')} ({each})"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

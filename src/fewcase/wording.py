@@ -1,0 +1,20 @@
+"""Names and counts, as messages and reports write them."""
+
+import re
+from collections.abc import Iterable
+from itertools import islice
+
+
+def listed(names: Iterable[object], most: int = 8) -> str:
+    """Quote the first few names for a message; `repr` keeps control characters harmless."""
+    first = [repr(str(name)) for name in islice(names, most + 1)]
+    return ", ".join(first[:most]) + (", ..." if len(first) > most else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def quoted(word: str) -> str:
+    """As it would be typed after an option."""
+    return word if re.fullmatch(r"[\w.-]+", word) else repr(word)
