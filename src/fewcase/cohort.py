@@ -31,9 +31,9 @@ class Cohort(Result):
         return cls(counts, evaluation, applied.new.rows.findings, frame)
 
     def __str__(self) -> str:
-        from fewcase.report.fitted import describe_cohort
+        from fewcase.report.fitted import cohort_text
 
-        return describe_cohort(self)
+        return cohort_text(self)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the ROC curves."""

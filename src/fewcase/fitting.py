@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from fewcase.analyses.application import Application
+from fewcase.analyses.setup import UNBALANCED_SETS
 from fewcase.cases.cases import Cases
 from fewcase.cases.load import CaseOptions, load_cases
 from fewcase.cases.new_cases import read_new_cases
@@ -15,12 +16,12 @@ from fewcase.cohort import Cohort
 from fewcase.errors import InputError
 from fewcase.models.catalogue import MODEL_NAMES
 from fewcase.output import write_files
-from fewcase.report.fitted import describe_model
+from fewcase.report.fitted import model_text
 from fewcase.result import Finding
 from fewcase.seeds import Seed, seed_of
 from fewcase.storage.archive import packed, unpacked
 from fewcase.storage.records import Training
-from fewcase.storage.training import cases_of, record_of
+from fewcase.storage.training import record_of
 from fewcase.validation.metrics import Prevalence
 from fewcase.wording import listed
 
@@ -45,14 +46,15 @@ class FittedModel:
         """One row per new case: its class, probabilities or scores, prediction set and warning.
 
         Probabilities are for equally common classes unless `prevalence` says otherwise.
-        `options` say how the file is laid out, such as `sheet=`.
+        `options` say how the file is laid out, such as `sheet=`, or `images=` for another column
+        of scans. The result has the index of a pandas frame.
         """
         return self.apply(source, None, **options).to_frame(alpha, prevalence)
 
     def score(
         self,
         source: Any,
-        label: str,
+        label: Any,
         *,
         alpha: float = 0.1,
         prevalence: Prevalence = None,
@@ -61,22 +63,21 @@ class FittedModel:
         """How well the model does on labelled cases from elsewhere, with 95% intervals."""
         return Cohort.of(self.apply(source, label, **options), alpha, prevalence)
 
-    def apply(self, source: Any, label: str | None, **options: Any) -> Application:
-        record = self.training
-        given = CaseOptions.of(label=label, **options).table
-        new = read_new_cases(source, given, self._options.table, record.features, record.extraction)
-        return self._applied_to(new)
-
-    def _applied_to(self, new: Cases) -> Application:
-        record = self.training
-        return Application.of(record.model, cases_of(record), self._options, new, record.seed)
-
-    @property
-    def _options(self) -> CaseOptions:
-        return CaseOptions.of(**self.training.options)
+    def apply(self, source: Any, label: Any, **options: Any) -> Application:
+        record, given = self.training, CaseOptions.of(label=label, **options)
+        extraction: Any = record.extraction
+        if column := given.volumes.images or given.eeg.eeg:
+            if extraction is None:
+                raise InputError(
+                    "This model was fitted to a table's columns. Drop --images and --eeg."
+                )
+            extraction = replace(extraction, column=str(column))
+        trained, classes = CaseOptions.of(**record.options).table, set(record.labels)
+        new = read_new_cases(source, given.table, trained, record.features, extraction, classes)
+        return Application.of(record, new)
 
     def __repr__(self) -> str:
-        return describe_model(self.training, self.findings)
+        return model_text(self.training, self.findings)
 
 
 def fit(
@@ -90,11 +91,11 @@ def fit(
         )
     cases = load_cases(source, CaseOptions.of(label=label, **options))
     record = record_of(cases, model, seed_of(rng), options)
-    fitted = FittedModel(record, cases.rows.findings, cases.rows.inputs)
     # One trial prediction, so that a model which cannot work fails now, not when it is needed.
     first = replace(cases.features, values=cases.features.values[:1])
-    fitted._applied_to(Cases(replace(cases.rows, table=cases.rows.table[:1]), first))
-    return fitted
+    tried = Application.of(record, Cases(replace(cases.rows, table=cases.rows.table[:1]), first))
+    rows = cases.rows.noting(UNBALANCED_SETS) if tried.setup.balanced else cases.rows
+    return FittedModel(replace(record, balanced=tried.setup.balanced), rows.findings, rows.inputs)
 
 
 def load(path: str | Path) -> FittedModel:

@@ -1,5 +1,6 @@
 """The result of a study."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,6 +20,7 @@ from fewcase.validation.associations import Association
 from fewcase.validation.comparison import Comparison
 from fewcase.validation.prediction_sets import PredictionSets
 from fewcase.validation.summary import Evaluation
+from fewcase.wording import listed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -67,9 +69,9 @@ class Study(Result):
     rows: Rows = field(metadata=NOT_IN_JSON)
 
     def __str__(self) -> str:
-        from fewcase.report.study import describe
+        from fewcase.report.study import study_text
 
-        return describe(self)
+        return study_text(self)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the ROC curves."""
@@ -83,6 +85,11 @@ class Study(Result):
 
     def save(self, folder: str | Path, command: str | None = None) -> None:
         """Write the report, which cites `command`, and the JSON, predictions and figures."""
-        from fewcase.report.bundle import study_files
+        from fewcase.report.bundle import left_behind, study_files
 
-        write_files(Path(folder), study_files(self, command), self.rows.inputs)
+        files, again = study_files(self, command), Path(folder, "study.json").exists()
+        write_files(Path(folder), files, self.rows.inputs)
+        if again and (left := left_behind(Path(folder), files)):
+            logging.getLogger("fewcase").warning(
+                "These files in %s are not from this study: %s.", folder, listed(left)
+            )

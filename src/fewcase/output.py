@@ -7,12 +7,21 @@ from tempfile import TemporaryDirectory
 
 from fewcase.errors import InputError
 
+_NOT_CSV = (".xlsx", ".xls", ".xlsm", ".ods", ".parquet", ".pq", ".sav", ".dta", ".gz", ".zip")
+
 
 def check_folder(folder: Path) -> None:
     """Refuse before the work, rather than after it, a place that cannot be written."""
     existing = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
     if not existing.is_dir() or not os.access(existing, os.W_OK):
         raise InputError(f"{existing} is not a folder that you can write to. Choose another --out.")
+
+
+def check_csv_name(path: Path) -> None:
+    """Other programs would refuse CSV text under such a name."""
+    if path.suffix.lower() in _NOT_CSV:
+        raise InputError(f"--out writes CSV, not {path.suffix}. Name the file {path.stem}.csv.")
+    check_folder(path.parent)
 
 
 def write_files(

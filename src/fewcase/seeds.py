@@ -24,3 +24,8 @@ def seed_of(rng: Seed) -> int:
     """A number that a report can state."""
     stream = generator(rng)
     return int(rng) if isinstance(rng, Integral) else int(stream.integers(2**31))
+
+
+def stream_of(seed: int, part: str) -> np.random.Generator:
+    """Each part of a study has its own stream, so that adding one changes no other."""
+    return np.random.default_rng([seed, *part.encode()])

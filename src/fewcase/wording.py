@@ -17,4 +17,4 @@ def counted(count: int, noun: str) -> str:
 
 def quoted(word: str) -> str:
     """As it would be typed after an option."""
-    return word if re.fullmatch(r"[\w.-]+", word) else repr(word)
+    return word if re.fullmatch(r"[\w.,-]+", word) else repr(word)

@@ -4,7 +4,7 @@ from typing import Any
 
 from fewcase.analyses.brain import analyse_brain
 from fewcase.analyses.caveats import caveats
-from fewcase.analyses.covariates import analyse_covariates
+from fewcase.analyses.covariates import analyse_covariates, unremoved_differences
 from fewcase.analyses.eeg import analyse_eeg
 from fewcase.analyses.run import Settings, evaluate_models
 from fewcase.cases.load import CaseOptions, load_cases
@@ -44,7 +44,7 @@ def study(
     alone = comparison.evaluations[comparison.best] if comparison else evaluation
     design, stream = run.design, settings.rng
     forecast = run_forecast(run.engine, design, stream("forecast"), evaluation=alone, target=target)
-    sets = run_prediction_sets(cases.features, design, alpha, stream("sets"))
+    sets = run_prediction_sets(cases.features, design, alpha, stream("sets"), run.setup.confounds)
     associated = None
     if permutations and reading.volumes.images is None:
         associated = associated_features(cases.features, design, permutations, stream("features"))
@@ -65,7 +65,11 @@ def study(
         brain=brain,
         eeg=eeg,
         covariates=covariates,
-        findings=[*findings, *caveats(run, evaluation, comparison)],
+        findings=[
+            *findings,
+            *unremoved_differences(run, evaluation),
+            *caveats(run, evaluation, comparison),
+        ],
         seed=settings.seed,
         rows=cases.rows,
     )

@@ -151,3 +151,20 @@ def test_unusable_confounds_say_why(age, name, message):
     options = CaseOptions.of(label="label", confounds=name)
     with pytest.raises(InputError, match=message):
         start(confounded("linear", 0).assign(age=age), options=options)
+
+
+@pytest.mark.parametrize("n", [60, 300], ids=["full", "split"])
+@pytest.mark.parametrize(("signal", "least", "most"), [(0, 0, 0.2), (2, 0.3, 1)])
+def test_prediction_sets_cover_and_answer_only_beyond_the_confound(n, signal, least, most):
+    held, right = [], []
+    for seed in range(8 if n == 60 else 3):
+        train, new = (confounded("linear", seed + shift, signal, n) for shift in (0, 100))
+        study = fewcase.study(train, "label", confounds="age", permutations=0)
+        model = fewcase.fit(train, "label", confounds="age")
+        for frame in (study.to_frame(), model.score(new[:60], "label").to_frame()):
+            own = frame["p_value_True"].where(frame["label"] == "True", frame["p_value_False"])
+            held.append((own > 0.1).mean())
+            right.append((frame["answer"] == frame["label"]).mean())
+    for part in (slice(0, None, 2), slice(1, None, 2)):
+        assert np.mean(held[part]) > 0.86
+        assert least < np.mean(right[part]) < most

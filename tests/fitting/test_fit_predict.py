@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from scipy.stats import binomtest
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
@@ -65,7 +66,7 @@ def test_columns_go_by_name_and_other_rows_change_nothing(saved):
     for row in (0, 7):
         alone = model.predict(new.iloc[[row], ::-1].assign(extra=1).drop(columns="diagnosis"))
         for column in ("probability_AD", "p_value_AD"):
-            assert alone[column][0] == pytest.approx(expected[column][row])
+            assert alone[column][row] == pytest.approx(expected[column][row])
 
 
 def test_prevalence_converts_the_probabilities(saved):
@@ -83,7 +84,7 @@ def test_only_unusual_cases_are_flagged(saved):
     warnings = fewcase.load(saved).predict(new)["warning"]
     assert warnings[:3].tolist() == [
         "far from the training cases, most of all in b",
-        "a word in smoker is new",
+        "the word 'pipe' in smoker is new",
         "more gaps than any training case had",
     ]
     assert (warnings[3:] == "").all()
@@ -178,7 +179,7 @@ def flip_a_byte(path):
         (flip_a_byte, "damaged"),
         (lambda path: path.write_text("a,b\n1,2\n"), "not a fewcase model"),
         (
-            lambda path: with_manifest(path, lambda m: m.replace(b'"format": 1', b'"format": 9')),
+            lambda path: with_manifest(path, lambda m: m.replace(b'"format": ', b'"format": 9')),
             "newer",
         ),
         (
@@ -209,3 +210,61 @@ def test_no_input_is_overwritten(saved):
         2,
     ]
     assert before == [path.read_bytes() for path in (table, new, saved)]
+
+
+@pytest.mark.parametrize(
+    "pick",
+    [lambda t: t[t["smoker"] == "no"], lambda t: t[::-1], lambda t: t.set_index("patient_id")],
+)
+def test_predictions_line_up_with_the_rows_of_a_frame(saved, pick):
+    model, new = fewcase.load(saved), cases(1)
+    new["expected"] = model.predict(new)["probability_AD"]
+    part = pick(new)
+    for found in (model.predict(part), model.score(part, "diagnosis").to_frame()):
+        joined = part.assign(found=found["probability_AD"])
+        np.testing.assert_allclose(joined["found"], joined["expected"])
+
+
+def test_one_row_of_a_frame_is_a_case(saved):
+    model, new = fewcase.load(saved), cases(1)
+    pd.testing.assert_frame_equal(
+        model.predict(new.iloc[5]).drop(columns="row"),
+        model.predict(new.iloc[[5]]).drop(columns="row"),
+    )
+
+
+@pytest.mark.parametrize(
+    "split",
+    [
+        lambda t: (t[NUMBERS], t["diagnosis"]),
+        lambda t: (t[[*NUMBERS, "diagnosis"]], t["diagnosis"]),
+        lambda t: (t[NUMBERS].to_numpy(), t["diagnosis"].tolist()),
+        lambda t: (pl.DataFrame(t[NUMBERS].to_dict("list")), pl.Series(t["diagnosis"].tolist())),
+    ],
+)
+def test_labels_may_be_given_as_values(split):
+    train, new = cases(0), cases(1)
+    expected = fewcase.fit(train[[*NUMBERS, "diagnosis"]], "diagnosis").score(new, "diagnosis")
+    found = fewcase.fit(*split(train)).score(*split(new))
+    assert found.to_dict()["evaluation"] == expected.to_dict()["evaluation"]
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"), [(lambda y: y[::-1], "different orders"), (lambda y: y[1:], "shape")]
+)
+def test_values_that_do_not_match_the_rows_are_refused(labels, message):
+    with pytest.raises(fewcase.InputError, match=message):
+        fewcase.fit(cases(0)[NUMBERS], labels(cases(0)["diagnosis"]))
+
+
+def test_a_cohort_may_write_the_classes_in_another_letter_case(saved):
+    model, new = fewcase.load(saved), cases(1)
+    found = model.score(new.assign(diagnosis=new["diagnosis"].str.title()), "diagnosis")
+    assert found.to_dict() == model.score(new, "diagnosis").to_dict()
+
+
+def test_csv_is_not_saved_under_a_workbook_s_name(saved):
+    out = saved.with_name("predictions.xlsx")
+    ran = run_command("predict", saved, saved.with_name("new.csv"), "--out", out)
+    assert (ran.status, out.exists()) == (2, False)
+    assert "predictions.csv" in ran.err

@@ -1,5 +1,6 @@
 """Models of tables, scans and recordings, saved now and by earlier releases."""
 
+import io
 from pathlib import Path
 
 import mne
@@ -7,8 +8,10 @@ import nibabel as nib
 import numpy as np
 import pandas as pd
 import pytest
+from support import run_command
 
 import fewcase
+from fewcase.storage.records import FORMAT
 
 FORMATS = Path(__file__).with_name("formats")
 Y = np.arange(24) % 2
@@ -73,9 +76,12 @@ def test_a_loaded_model_predicts_as_before_and_scores_a_cohort(kind, tmp_path):
 
 
 @KINDS
-def test_format_1_opens_and_predicts_as_when_it_was_saved(kind, tmp_path):
-    found = fewcase.load(FORMATS / f"1-{kind.__name__}.fewcase").predict(kind(tmp_path, 1)[0])
-    expected = pd.read_csv(FORMATS / f"1-{kind.__name__}.csv")
+@pytest.mark.parametrize("number", range(1, FORMAT + 1))
+def test_each_format_opens_and_predicts_as_when_it_was_saved(kind, number, tmp_path):
+    # Saving it again must lose nothing either.
+    fewcase.load(FORMATS / f"{number}-{kind.__name__}.fewcase").save(tmp_path / "again")
+    found = fewcase.load(tmp_path / "again").predict(kind(tmp_path, 1)[0])
+    expected = pd.read_csv(FORMATS / f"{number}-{kind.__name__}.csv")
     pd.testing.assert_frame_equal(found[expected.columns], expected, check_dtype=False, atol=1e-4)
 
 
@@ -84,3 +90,47 @@ def test_a_scan_on_another_grid_is_named(tmp_path):
     fitted = fewcase.fit(source, "label", **options)
     with pytest.raises(fewcase.InputError, match=r"1-0\.nii"):
         fitted.predict(scans(tmp_path, 1, side=5)[0])
+
+
+@pytest.mark.parametrize(("kind", "option"), [(scans, "--images"), (recordings, "--eeg")])
+def test_new_files_are_given_directly_or_in_another_column(kind, option, tmp_path):
+    source, options = kind(tmp_path, 0)
+    fewcase.fit(source, "label", **options).save(tmp_path / "model")
+    new = kind(tmp_path, 1)[0][:3]
+    expected = fewcase.load(tmp_path / "model").predict(new)["p_value_ill"]
+    new.rename(columns={"file": "path"}).to_csv(tmp_path / "new.csv", index=False)
+    for arguments in (new["file"], [tmp_path / "new.csv", option, "path"]):
+        ran = run_command("predict", tmp_path / "model", *arguments)
+        np.testing.assert_allclose(pd.read_csv(io.StringIO(ran.out))["p_value_ill"], expected)
+
+
+def test_an_odd_voxel_is_placed_in_millimetres(tmp_path):
+    source, options = scans(tmp_path, 0)
+    volume = nib.load(source["file"][0]).get_fdata()
+    volume[3, 1, 2] = -500
+    nib.save(nib.Nifti1Image(volume, np.eye(4)), tmp_path / "odd.nii")
+    warning = fewcase.fit(source, "label", **options).predict(tmp_path / "odd.nii")["warning"][0]
+    assert warning.endswith("the voxel at (3, 1, 2) mm")
+
+
+@pytest.mark.parametrize(("kind", "option"), [(scans, "--images"), (recordings, "--eeg")])
+def test_a_forgotten_option_for_the_files_is_named(kind, option, tmp_path):
+    source = kind(tmp_path, 0)[0]
+    with pytest.raises(fewcase.InputError, match=f"add {option} file"):
+        fewcase.study(source, "label")
+    finding = fewcase.study(source.assign(age=AGES), "label", permutations=0).findings[0]
+    assert (finding.code, f"add {option} file" in finding.message) == ("files-not-read", True)
+
+
+@pytest.mark.parametrize("kind", [scans, recordings])
+def test_a_column_beside_the_files_that_goes_with_the_class_is_named(kind, tmp_path):
+    source, options = kind(tmp_path, 0)
+    source = source.assign(age=AGES + 9 * Y, weight=AGES, notes=[f"seen {i}x" for i in range(24)])
+
+    def differing(**more):
+        findings = fewcase.study(source, "label", permutations=0, **options, **more).findings
+        return [finding.message for finding in findings if finding.code == "classes-differ"]
+
+    (message,) = differing()
+    assert message.endswith("--confounds age.")
+    assert differing(ignore="age") == differing(confounds="age") == []

@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
 from support import gaussian_cases
 
+import fewcase
 from fewcase import InputError, evaluate
 from fewcase.planning.forecasting import forecast, run_forecast
 from fewcase.planning.pilot.curves import Band, separation_at
@@ -151,7 +152,7 @@ def test_probabilities_agree_with_the_band():
 def test_advice_tells_a_rising_curve_from_a_flat_one():
     rising = forecast(*gaussian_cases((25, 25), features=80, shift=2.2), "lda")
     flat = forecast(*gaussian_cases((80, 80), features=2, shift=1.5), "lda")
-    assert "should help" in verdict(rising)
+    assert "will probably help" in verdict(rising)
     assert "add little" in verdict(flat)
 
 
@@ -181,3 +182,17 @@ def test_a_target_lies_between_chance_and_one(pilot, target):
 def test_a_size_is_a_positive_number(pilot, size):
     with pytest.raises(InputError, match="from 1 up"):
         forecast(*pilot, "lda").at(size)
+
+
+def test_a_study_gives_the_same_forecast(pilot):
+    X, y = pilot
+    found = fewcase.study(X, y, permutations=0, target=0.9, rng=3).forecast
+    assert found.to_dict() == forecast(X, y, target=0.9, rng=3).to_dict()
+
+
+def test_subjects_in_every_class_are_counted_once_in_the_text():
+    X, y = gaussian_cases((12, 12), shift=2)
+    order = np.argsort(y, kind="stable")
+    paragraph = forecast(X[order], y[order], groups=np.tile(np.arange(12), 2)).paragraph()
+    assert "12 subjects (each in every class)" in paragraph
+    assert "48 in all" in paragraph

@@ -24,7 +24,9 @@ MARKUP = "<img src=x onerror=alert(1)>"
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("private-place")
     X, y = gaussian_cases((12,) * 5, shift=3)
-    table = pd.DataFrame(X, columns=[MARKUP, *"bcde"])
+    table = pd.DataFrame(
+        X, columns=[MARKUP, "percentage_of_time_with_abnormal_long_term_variability", *"cde"]
+    )
     table["who"] = [f"patient-{i:03}" for i in range(60)]
     table["kind"] = np.array([MARKUP, "a very long name for one class of cases", *"CDE"])[y]
     table.to_csv(folder / "cases.csv", index=False)
@@ -98,3 +100,11 @@ def test_subjects_and_paths_are_only_in_the_predictions(folder):
         assert "patient-0" not in text
         assert folder.name not in text
     assert "patient-059" in (folder / "predictions.csv").read_text()
+
+
+def test_a_long_name_hides_no_number(browser):
+    resize(browser, 1100, 900)
+    hidden = (
+        "return [...document.querySelectorAll('.table')].filter(t => t.scrollWidth > t.clientWidth)"
+    )
+    assert browser.execute_script(hidden) == []

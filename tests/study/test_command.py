@@ -137,3 +137,30 @@ def test_a_real_wide_table():
     result = fewcase.study(shared("wide/prostate_singh.csv.gz"), "label", permutations=99)
     assert result.evaluation.balanced_accuracy.low > 0.75
     assert result.evaluation.p_value == 0.01
+
+
+def test_a_study_s_predictions_line_up_with_its_frame():
+    X, y = gaussian_cases()
+    table = pd.DataFrame(X).assign(label=np.where(np.arange(40) % 9, y.astype(str), None))[::-1]
+    found = fewcase.study(table, "label", permutations=0).to_frame()
+    assert found["label"].to_dict() == table["label"].dropna().to_dict()
+
+
+def test_figures_of_an_earlier_study_are_named_and_kept(tmp_path, caplog):
+    X, y = gaussian_cases()
+    fewcase.study(X, y, permutations=19).save(tmp_path)
+    assert not caplog.text
+    fewcase.study(X, y, permutations=0).save(tmp_path)
+    assert "'permutations.svg'" in caplog.text
+    assert (tmp_path / "permutations.svg").exists()
+
+
+def test_the_default_model_needs_no_scikit_learn(tmp_path):
+    X, y = gaussian_cases()
+    pd.DataFrame(X).assign(label=y).to_csv(tmp_path / "cases.csv", index=False)
+    code = (
+        "import sys, fewcase; fewcase.study('cases.csv', 'label', permutations=9); "
+        "fewcase.fit('cases.csv', 'label').predict('cases.csv'); "
+        "sys.exit(len({'sklearn', 'scipy.stats'} & set(sys.modules)))"
+    )
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)

@@ -6,10 +6,11 @@ import pytest
 from matplotlib.figure import Figure
 from sklearn.dummy import DummyClassifier
 from sklearn.metrics import balanced_accuracy_score
-from sklearn.model_selection import KFold, cross_val_predict
+from sklearn.model_selection import KFold, LeaveOneOut, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 from support import gaussian_cases
 
+import fewcase
 from fewcase import InputError, ProjectionSVM, compare, evaluate
 from fewcase.models.binding import bind
 from fewcase.models.interface import Fold
@@ -153,3 +154,11 @@ def test_two_models_of_one_kind_get_different_names():
 def test_bad_lists_are_named(models, message):
     with pytest.raises(InputError, match=message):
         compare(*gaussian_cases(), models)
+
+
+def test_a_leave_one_out_splitter_widens_the_differences_as_loo_does():
+    X, y = gaussian_cases((12, 12), shift=0.5)
+    named, split = (
+        fewcase.compare(X, y, "lda,csl", cv=cv, permutations=0) for cv in ("loo", LeaveOneOut())
+    )
+    assert split.differences == named.differences

@@ -243,3 +243,14 @@ def test_class_weights_go_by_label_whichever_class_is_positive():
     np.testing.assert_array_equal(
         1 - result.predictions.predicted, cross_val_predict(model, X, y, cv=CV)
     )
+
+
+def test_any_kind_of_seed_works_or_says_why_not():
+    X, y = gaussian_cases()
+    first, second = (
+        fewcase.evaluate(X, y, permutations=19, rng=np.random.RandomState(1)) for _ in range(2)
+    )
+    assert first.to_dict() == second.to_dict()
+    for seed in (-1, 0.5, "one"):
+        with pytest.raises(fewcase.InputError, match="seed"):
+            fewcase.evaluate(X, y, rng=seed)

@@ -6,24 +6,26 @@ import numpy as np
 import pandas as pd
 
 from fewcase.analyses.novelty import warnings_for
-from fewcase.analyses.setup import design_of, set_up
+from fewcase.analyses.setup import Setup, plain_design, set_up
 from fewcase.cases.cases import Cases
 from fewcase.cases.header import require_columns
 from fewcase.cases.load import CaseOptions
 from fewcase.cases.table_options import comma_separated
 from fewcase.errors import InputError
-from fewcase.models.binding import Bound
 from fewcase.models.conformity import ranking
+from fewcase.models.confounds import carrying
 from fewcase.models.deciding import decide
 from fewcase.models.encoding import encoded
-from fewcase.models.features import Features
 from fewcase.models.interface import Decision, Fold
 from fewcase.models.priors import with_priors
 from fewcase.parallel import one_thread
+from fewcase.storage.records import Training
+from fewcase.storage.training import cases_of
 from fewcase.validation.design import Design, make_design
 from fewcase.validation.external import score_cohort
 from fewcase.validation.metrics import Prevalence, class_shares
 from fewcase.validation.prediction_sets import sets_frame
+from fewcase.validation.predictions import class_column, score_columns
 from fewcase.validation.summary import Evaluation
 from fewcase.wording import listed
 
@@ -34,45 +36,45 @@ class Application:
 
     design: Design
     new: Cases
-    features: Features
+    both: Cases
     """The training cases, then the new ones."""
-    bound: Bound
+    setup: Setup
     decision: Decision
-    seed: int
+    record: Training
 
     @classmethod
-    def of(
-        cls, model: str, training: Cases, options: CaseOptions, new: Cases, seed: int
-    ) -> "Application":
-        design = design_of(training, options)
+    def of(cls, record: Training, new: Cases) -> "Application":
+        training, options = cases_of(record), CaseOptions.of(**record.options)
+        design = plain_design(training)
         both = _joined(training, new, comma_separated(options.covariates.confounds))
-        bound = set_up(model, both, options, design, seed).bound
-        rows = np.arange(len(both.features.values))
-        fold = Fold(*np.split(rows, [len(design.labels)]))
-        subjects = design.subjects
+        setup = set_up(record.model, both, options, design, record.seed, record.balanced)
+        fold, subjects = Fold.first(len(design.labels), len(both.features.values)), design.subjects
         if subjects is not None:
             subjects = np.concatenate([subjects, fold.test])
         with one_thread():
-            prepared = next(bound.model.prepare(bound.X, [fold], subjects))
+            prepared = next(setup.bound.model.prepare(setup.bound.X, [fold], subjects))
             decision = decide(prepared, fold, design.labels[None], design.n_classes, scored=True)
-        return cls(design, new, both.features, bound, decision, seed)
+        return cls(design, new, both, setup, decision, record)
+
+    @property
+    def probabilistic(self) -> bool:
+        return self.setup.bound.model.probabilistic
 
     def to_frame(self, alpha: float, prevalence: Prevalence) -> pd.DataFrame:
         names, rows = self.design.names, self.new.rows
         assert self.decision.scores is not None
         scores, shares = self.decision.scores[0], class_shares(prevalence, names)
-        kind = "probability" if self.bound.model.probabilistic else "score"
-        if shares is not None and kind == "probability":
+        if shares is not None and self.probabilistic:
             scores = with_priors(scores, shares)
-        columns = {
-            **rows.identity(),
-            "label": rows.labels,
-            "prediction": np.array(names, dtype=object)[self.decision.predicted[0]],
-            **{f"{kind}_{name}": scores[:, k] for k, name in enumerate(names)},
-        }
-        frame = pd.DataFrame({name: kept for name, kept in columns.items() if kept is not None})
-        warnings = warnings_for(self.features, len(self.design.labels))
-        return frame.join(self._sets(alpha)).assign(warning=warnings)
+        return rows.predictions(
+            {
+                "label": rows.labels,
+                "prediction": class_column(self.decision.predicted[0], names),
+                **score_columns(scores, names, self.probabilistic),
+                **self._sets(alpha),
+                "warning": warnings_for(self.both, len(self.design.labels)),
+            }
+        )
 
     def score(self, prevalence: Prevalence) -> Evaluation:
         rows, names = self.new.rows, self.design.names
@@ -86,13 +88,15 @@ class Application:
         cohort = make_design(
             rows.labels, self.new.groups, None, rows.blocks, positive, nouns=rows.nouns
         )
-        return score_cohort(self.bound, self.decision, cohort, prevalence)
+        return score_cohort(self.setup.bound, self.decision, cohort, prevalence)
 
     def _sets(self, alpha: float) -> pd.DataFrame:
         design, n = self.design, len(self.design.labels)
-        values, rng = encoded(self.features, n), np.random.default_rng(self.seed)
+        confounds = self.setup.confounds if self.record.confounds_leave_sets else None
+        values, adjust = carrying(encoded(self.both.features, n), confounds)
+        rng = np.random.default_rng(self.record.seed)
         with one_thread():
-            rank = ranking(values[:n], design.labels, design.subjects, alpha, rng)
+            rank = ranking(values[:n], design.labels, design.subjects, alpha, rng, adjust=adjust)
             return sets_frame(rank(values[n:])[0], design.names, alpha)
 
 

@@ -1,6 +1,7 @@
 """Who is in the study, and what the confounds alone achieve."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -8,16 +9,19 @@ import numpy as np
 from fewcase.analyses.covariate_columns import covariate_columns
 from fewcase.analyses.demographics import Described, describe_column
 from fewcase.analyses.run import Run
+from fewcase.analyses.setup import UNBALANCED_SETS
 from fewcase.cases.table_options import comma_separated
 from fewcase.errors import InputError
-from fewcase.models.confounds import ConfoundRemoval
 from fewcase.models.features import Features
 from fewcase.result import NOT_IN_JSON, Estimate, Finding
 from fewcase.validation.evaluation import run_evaluation, start_engine
 from fewcase.validation.summary import Evaluation
+from fewcase.wording import listed, quoted
 
 _UNLIKE = 0.5
 """A standardised difference between classes that is worth a finding."""
+_STANDARD_ERRORS = 2.6  # for a column that nobody asked about, so that chance seldom raises it
+_MOST_UNNAMED = 100
 _NO_OVERLAP = 0.9
 
 
@@ -47,13 +51,9 @@ def analyse_covariates(run: Run, evaluation: Evaluation) -> Covariates | None:
     names = [*comma_separated(run.options.covariates.describe), *removed]
     if not names:
         return None
-    if run.options.table.subject in names:
+    if run.cases.rows.options.subject in names:
         raise InputError("A report names no subject. Leave the subject column out of --describe.")
-    columns = covariate_columns(run.cases.rows.table, names, len(run.design.labels), "--describe")
-    described = [
-        describe_column(name, values, columns.levels.get(j), run.design, evaluation.predictions)
-        for j, (name, values) in enumerate(zip(columns.names, columns.values.T, strict=True))
-    ]
+    described = _described(run, names, evaluation)
     findings = [
         Finding(
             "classes-differ",
@@ -62,13 +62,45 @@ def analyse_covariates(run: Run, evaluation: Evaluation) -> Covariates | None:
             "name it in --confounds.",
         )
         for column in described
-        if column.difference >= _UNLIKE and column.name not in (*removed, run.options.table.label)
+        if column.difference >= _UNLIKE
+        and column.name not in (*removed, run.cases.rows.options.label)
     ]
-    if run.setup.confounding is None:
+    if (values := run.setup.confounds) is None:
         return Covariates(described, None, findings)
-    values = run.setup.confounding.confounds
     confounds = _confounds_alone(run, values)
     return Covariates(described, confounds, [*findings, *_confound_findings(confounds, values)])
+
+
+def unremoved_differences(run: Run, evaluation: Evaluation) -> Iterator[Finding]:
+    """Beside scans or recordings, the columns that no option names and that go with the class."""
+    rows, named, design = run.cases.rows, run.options.covariates, run.design
+    if run.cases.extraction is None or rows.whole is None:
+        return
+    passed = {*rows.reserved, *rows.faults, *rows.remarks.get("id-column", ())}
+    passed |= {*comma_separated(named.describe), *comma_separated(named.confounds)}
+    names = [name for name in rows.whole if name not in {*passed, run.cases.extraction.column}]
+    beyond_chance = _STANDARD_ERRORS * np.sqrt(
+        (1 / np.sort(design.per_class(design.counted))[:2]).sum()
+    )
+    found = []
+    for name in names[:_MOST_UNNAMED]:
+        with suppress(InputError):  # such as free text
+            found += _described(run, [name], evaluation)
+    if unlike := [c.name for c in found if c.difference >= max(_UNLIKE, beyond_chance)]:
+        named_all = quoted(",".join(unlike[:8]))
+        yield Finding(
+            "classes-differ",
+            f"The classes also differ in {listed(unlike)}. Unless that is what defines them, part "
+            f"of the score may come from it. To remove it, add --confounds {named_all}.",
+        )
+
+
+def _described(run: Run, names: Sequence[str], evaluation: Evaluation) -> list[Described]:
+    columns = covariate_columns(run.cases.rows.table, names, len(run.design.labels), "--describe")
+    return [
+        describe_column(name, values, columns.levels.get(j), run.design, evaluation.predictions)
+        for j, (name, values) in enumerate(zip(columns.names, columns.values.T, strict=True))
+    ]
 
 
 def _confounds_alone(run: Run, values: Features) -> Confounds:
@@ -77,11 +109,9 @@ def _confounds_alone(run: Run, values: Features) -> Confounds:
     # The study's own stream, so that the folds are the same.
     rng = np.random.default_rng(settings.seed)
     alone = run_evaluation(engine, design, settings.cv, settings.permutations, rng)
-    removal, decoy_score = run.setup.bound.model, run.setup.decoy_score
-    assert isinstance(removal, ConfoundRemoval)
-    assert decoy_score is not None
+    assert run.setup.decoy_score is not None
     figures = (alone.balanced_accuracy, alone.auc, alone.p_value)
-    return Confounds(values.names, *figures, decoy_score, removal.balance)
+    return Confounds(values.names, *figures, run.setup.decoy_score, run.setup.balanced)
 
 
 def _confound_findings(confounds: Confounds, values: Features) -> Iterator[Finding]:
@@ -92,17 +122,13 @@ def _confound_findings(confounds: Confounds, values: Features) -> Iterator[Findi
             f"{confounds.decoy_score:.0%}. So the training labels were also balanced on the "
             "confounds. The classifier then gives votes, not probabilities.",
         )
+        yield UNBALANCED_SETS
     if confounds.balanced_accuracy.value >= _NO_OVERLAP:
         yield Finding(
             "confounds-separate",
             "The confounds alone almost separate the classes, so removing them also removes most "
             "of any real signal. Only cases of both classes with like confounds can settle this.",
         )
-    yield Finding(
-        "confounds-in-sets",
-        "The prediction sets use the features as they are, so their answers may rest on the "
-        "confounds.",
-    )
     if missing := int(np.isnan(values.values).any(axis=1).sum()):
         yield Finding(
             "confounds-missing",

@@ -84,10 +84,9 @@ def _held_out_scores(run: Run, evaluation: Evaluation) -> Floats:
     """Without the part that the confounds predict, which takes them out of the patterns too."""
     scores = evaluation.predictions.scores
     scores = np.where(np.isnan(scores), np.nanmean(scores, axis=0), scores)
-    if run.setup.confounding is None:
+    if run.setup.confounds is None:
         return scores
-    rows = np.arange(len(scores))
-    basis = confound_basis(run.setup.confounding.confounds, Fold(rows, rows[:0]))
+    basis = confound_basis(run.setup.confounds, Fold.first(len(scores), len(scores)))
     return np.asarray(scores - basis @ (basis.T @ scores))
 
 

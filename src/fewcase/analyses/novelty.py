@@ -3,28 +3,31 @@
 import numpy as np
 
 from fewcase.arrays import Floats
-from fewcase.models.features import Features
+from fewcase.cases.cases import Cases
 from fewcase.models.scaling import Scaling
 
 _FAR = 2.0  # times the distance within which 95% of the training cases lie
 _NEVER_FAR = 5.0  # standard deviations
 
 
-def warnings_for(features: Features, n_train: int) -> list[str]:
+def warnings_for(cases: Cases, n_train: int) -> list[str]:
     """For each case after the first `n_train`, why to distrust its prediction, or ""."""
+    features = cases.features
     values, names = features.values, features.names
+    place = getattr(cases.extraction, "place", names.__getitem__)
     notes = np.full(len(values) - n_train, "", dtype=object)
     numeric = [j for j in range(len(names)) if j not in features.levels]
     if numeric:
-        own, new = _squared_z(values[:, numeric], n_train)
+        own, new = _squared_z(values.take(numeric, axis=1), n_train)
         limit = max(_FAR**2 * np.quantile(own.sum(axis=1), 0.95), _NEVER_FAR**2)
         for i in np.flatnonzero(new.sum(axis=1) > limit):
             notes[i] = (
-                f"far from the training cases, most of all in {names[numeric[new[i].argmax()]]}"
+                f"far from the training cases, most of all in {place(numeric[new[i].argmax()])}"
             )
-    for j in features.levels:
+    for j, words in features.levels.items():
         new_word = ~np.isin(values[n_train:, j], values[:n_train, j])
-        notes[new_word & ~np.isnan(values[n_train:, j])] = f"a word in {names[j]} is new"
+        for i in np.flatnonzero(new_word & ~np.isnan(values[n_train:, j])):
+            notes[i] = f"the word {words[int(values[n_train + i, j])]!r} in {names[j]} is new"
     missing = np.isnan(values).mean(axis=1)
     notes[missing[n_train:] > missing[:n_train].max()] = "more gaps than any training case had"
     return list(notes)

@@ -12,6 +12,7 @@ from fewcase.cases.load import CaseOptions
 from fewcase.models.binding import model_name
 from fewcase.models.conformity import fewest_to_rule_out
 from fewcase.planning.pilot.answers import check_target
+from fewcase.seeds import stream_of
 from fewcase.validation.comparison import Comparison, named_models, run_comparison
 from fewcase.validation.design import Design
 from fewcase.validation.engine import Engine
@@ -35,8 +36,7 @@ class Settings:
         fewest_to_rule_out(self.alpha)
 
     def rng(self, part: str) -> np.random.Generator:
-        """Each part has its own stream, so that adding one changes no other."""
-        return np.random.default_rng([self.seed, *part.encode()])
+        return stream_of(self.seed, part)
 
 
 @dataclass(frozen=True)

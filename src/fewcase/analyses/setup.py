@@ -4,8 +4,6 @@ from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from fewcase.analyses.covariate_columns import covariate_columns
 from fewcase.cases.cases import Cases
 from fewcase.cases.load import CaseOptions
@@ -14,10 +12,19 @@ from fewcase.cases.volumes.atlas import Atlas
 from fewcase.cases.volumes.extraction import VolumeExtraction
 from fewcase.errors import InputError
 from fewcase.models.binding import Bound, bind
+from fewcase.models.confounds import ConfoundRemoval
 from fewcase.models.features import Features
 from fewcase.models.top_regions import TopRegions
-from fewcase.validation.confounding import Confounding, stratified
+from fewcase.result import Finding
+from fewcase.seeds import stream_of
+from fewcase.validation.confounding import Confounding, behind_removal, stratified
 from fewcase.validation.design import Design, make_design
+
+UNBALANCED_SETS = Finding(
+    "confounds-in-sets",
+    "Regression does not take the confounds out of these features, and it is all that the "
+    "prediction sets have. Their answers may still rest on the confounds.",
+)
 
 
 @dataclass(frozen=True)
@@ -26,15 +33,27 @@ class Setup:
     """The model behind every step that runs inside a fold, and the array that they take."""
     bare: Bound
     """The same without the choice of regions and the removal of confounds."""
+    confounds: Features | None = None
     confounding: Confounding | None = None
     decoy_score: float | None = None
     """What labels that depend on the confounds alone score after plain removal."""
 
+    @property
+    def balanced(self) -> bool:
+        return isinstance(self.bound.model, ConfoundRemoval) and self.bound.model.balance
+
 
 def design_of(cases: Cases, options: CaseOptions) -> Design:
+    """With confounds, its permutations keep their tie to the labels."""
+    design = plain_design(cases)
+    confounds = _confounds(cases, options, design)
+    return design if confounds is None else stratified(design, confounds)
+
+
+def plain_design(cases: Cases) -> Design:
     rows = cases.rows
     assert rows.labels is not None
-    design = make_design(
+    return make_design(
         rows.labels,
         cases.groups,
         rows.hold_out,
@@ -43,12 +62,20 @@ def design_of(cases: Cases, options: CaseOptions) -> Design:
         stretches=rows.stretches,
         nouns=rows.nouns,
     )
-    confounds = _confounds(cases, options, design)
-    return design if confounds is None else stratified(design, confounds)
 
 
-def set_up(model: Any, cases: Cases, options: CaseOptions, design: Design, seed: int) -> Setup:
-    """`cases` may hold new cases after those of `design`, whose labels are then never read."""
+def set_up(
+    model: Any,
+    cases: Cases,
+    options: CaseOptions,
+    design: Design,
+    seed: int,
+    balanced: bool | None = None,
+) -> Setup:
+    """`cases` may hold new cases after those of `design`, whose labels are then never read.
+
+    `balanced` spares the trial of the confounds' removal, if its outcome is known.
+    """
     bound = bare = bind(model, cases.features, design.labels, design.classes, seed)
     atlas = None
     if isinstance(cases.extraction, VolumeExtraction):
@@ -59,9 +86,11 @@ def set_up(model: Any, cases: Cases, options: CaseOptions, design: Design, seed:
     confounds = _confounds(cases, options, design)
     if confounds is None:
         return Setup(bound, bare)
-    confounding = Confounding.of(confounds, design, np.random.default_rng([seed, *b"confounds"]))
+    if balanced is not None:
+        return Setup(behind_removal(bound, confounds, balanced), bare, confounds)
+    confounding = Confounding.of(confounds, design, stream_of(seed, "confounds"))
     bound, decoy_score = confounding.removed_from(bound)
-    return Setup(bound, bare, confounding, decoy_score)
+    return Setup(bound, bare, confounds, confounding, decoy_score)
 
 
 def _on_voxels(bound: Bound) -> Bound:
@@ -89,6 +118,6 @@ def _confounds(cases: Cases, options: CaseOptions, design: Design) -> Features |
     if not names:
         return None
     for role in ("label", "subject"):
-        if (name := getattr(options.table, role)) in names:
+        if (name := getattr(cases.rows.options, role)) in names:
             raise InputError(f"Column {name!r} is the {role}. Leave it out of --confounds.")
     return covariate_columns(cases.rows.table, names, len(design.labels), "--confounds")

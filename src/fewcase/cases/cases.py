@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol, Self
 
+import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
@@ -54,6 +55,9 @@ class Rows:
     identifying: Sequence[str] = ()
     """Columns that say which case a row is, where its number does not."""
 
+    index: pd.Index | None = None
+    """That of the user's pandas frame, if each of its rows is a case."""
+
     def only(self, kept: Bools) -> Self:
         per_case = ("table", "labels", "subjects", "hold_out", "blocks", "ids", "stretches")
         columns = {name: getattr(self, name) for name in per_case}
@@ -62,10 +66,17 @@ class Rows:
     def noting(self, *findings: Finding) -> Self:
         return replace(self, findings=[*self.findings, *findings])
 
-    def identity(self) -> dict[str, Any]:
-        """The first columns of a table of predictions. One that does not apply is None."""
-        named = {name: self.table[name].to_numpy() for name in self.identifying}
-        return {"row": self.table.index, "id": self.ids, **named}
+    def predictions(self, columns: Mapping[str, Any]) -> pd.DataFrame:
+        """Which case each row is, then those of these columns that are not None.
+
+        pandas aligns on the index, so any other than the user's would mix the cases up.
+        """
+        named = {name: self.table[name] for name in self.identifying}
+        every = {"row": self.table.index, "id": self.ids, **named, **columns}
+        return pd.DataFrame(
+            {name: np.asarray(values) for name, values in every.items() if values is not None},
+            index=None if self.index is None else self.index[self.table.index - 1],
+        )
 
 
 class Extraction(Protocol):
@@ -73,6 +84,10 @@ class Extraction(Protocol):
 
     A frozen dataclass of plain data, arrays and other such dataclasses, so that it can be saved.
     """
+
+    @property
+    def column(self) -> str | None:
+        """The column of files."""
 
     def new_cases(self, source: Any, table: TableOptions) -> "Cases":
         """Read `source` as the training cases were read. `table` may name a label column."""

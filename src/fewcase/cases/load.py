@@ -9,6 +9,7 @@ from fewcase.cases.checks.repeated_measures import with_subjects_checked
 from fewcase.cases.checks.tiny_classes import without_tiny_classes
 from fewcase.cases.covariate_options import CovariateOptions
 from fewcase.cases.eeg_options import EEGOptions
+from fewcase.cases.given import as_columns
 from fewcase.cases.header import require_columns
 from fewcase.cases.rows import read_rows
 from fewcase.cases.table_options import TableOptions, comma_separated
@@ -59,7 +60,9 @@ def _table_or_scans(source: Any, options: CaseOptions) -> Cases:
     if options.table.label is None:
         raise InputError("Name the column that holds each case's class with --label.")
     images = None if options.volumes.images is None else str(options.volumes.images)
-    rows = read_rows(source, options.table, [*_covariates(options), *filter(None, [images])])
+    rows = read_rows(
+        *as_columns(source, options.table), [*_covariates(options), *filter(None, [images])]
+    )
     _require_covariates(rows, options)
     rows = with_subjects_checked(without_tiny_classes(rows), images)
     if images is not None:

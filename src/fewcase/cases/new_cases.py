@@ -1,5 +1,6 @@
 """Cases for a fitted model, read as its training cases were."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -9,11 +10,13 @@ import pandas as pd
 from fewcase.arrays import Bools
 from fewcase.cases.cases import Cases, Extraction
 from fewcase.cases.checks.repeated_measures import with_subjects_checked
+from fewcase.cases.given import as_columns, given_as_values
 from fewcase.cases.header import require_columns
 from fewcase.cases.labels import class_renaming
 from fewcase.cases.new_rows import new_table_cases
 from fewcase.cases.rows import with_groups
 from fewcase.cases.table_options import TableOptions
+from fewcase.cases.words import known_spelling
 from fewcase.errors import InputError
 from fewcase.models.features import Features
 from fewcase.result import Finding
@@ -27,20 +30,23 @@ def read_new_cases(
     trained: TableOptions,
     like: Features,
     extraction: Extraction | None,
+    classes: Collection[str],
 ) -> Cases:
     """With a label they are a cohort, and only unseen rows of the model's classes are kept."""
     options = replace(
         given, classes=given.classes or trained.classes, missing=given.missing or trained.missing
     )
     if extraction is None:
-        cases = new_table_cases(source, options, like)
+        cases = new_table_cases(*as_columns(source, options), like)
     else:
         # A cohort need not hold every label that `classes` names, so they are chosen afterwards.
         cases = _with_classes(extraction.new_cases(source, replace(options, classes=None)), options)
     if options.label is None:
         return cases
-    cases = _with_trained_groups(_unseen(_labelled(cases), like), options, trained)
-    files = getattr(extraction, "column", None)
+    cases = _unseen(_labelled(_spelled_as(cases, classes)), like)
+    named = {role: getattr(cases.rows.options, role) for role in given_as_values(options)}
+    cases = _with_trained_groups(cases, replace(options, **named), trained)
+    files = None if extraction is None else extraction.column
     return replace(cases, rows=with_subjects_checked(cases.rows, files))
 
 
@@ -50,6 +56,12 @@ def _with_classes(cases: Cases, options: TableOptions) -> Cases:
         return cases
     chosen = np.array([renamed.get(label) for label in labels], dtype=object)
     return replace(cases, rows=replace(cases.rows, labels=chosen))
+
+
+def _spelled_as(cases: Cases, classes: Collection[str]) -> Cases:
+    assert cases.rows.labels is not None
+    labels = [label and known_spelling(label, classes) for label in cases.rows.labels]
+    return replace(cases, rows=replace(cases.rows, labels=np.array(labels, dtype=object)))
 
 
 def _labelled(cases: Cases) -> Cases:

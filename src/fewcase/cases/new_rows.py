@@ -15,7 +15,7 @@ from fewcase.cases.labels import class_renaming, read_labels
 from fewcase.cases.numbers import read_numbers
 from fewcase.cases.rows import all_rows, with_groups
 from fewcase.cases.table_options import TableOptions
-from fewcase.cases.words import MISSING, as_words, is_genotype, word_key
+from fewcase.cases.words import MISSING, as_words, known_spelling
 from fewcase.errors import InputError
 from fewcase.models.features import Features
 
@@ -45,16 +45,7 @@ def new_table_cases(source: Any, options: TableOptions, like: Features) -> Cases
 
 
 def _numbered(words: Sequence[str | None], known: Sequence[str]) -> tuple[Floats, list[str]]:
-    """A word unseen but for its letter case is the known one; any other is a new level."""
-    levels = list(known)
-    codes = {word: code for code, word in enumerate(levels)}
-    keys = [word_key(word) for word in known]
-    for word in dict.fromkeys(filter(None, words)):
-        if word in codes:
-            continue
-        if keys.count(word_key(word)) == 1 and not is_genotype(word):
-            codes[word] = keys.index(word_key(word))
-        else:
-            codes[word] = len(levels)
-            levels.append(word)
-    return np.array([codes[word] if word else np.nan for word in words], dtype=float), levels
+    """A word that is not known becomes a new level."""
+    spelled = {word: known_spelling(word, known) for word in dict.fromkeys(filter(None, words))}
+    codes = {word: code for code, word in enumerate(dict.fromkeys([*known, *spelled.values()]))}
+    return np.array([codes[spelled[w]] if w else np.nan for w in words], dtype=float), list(codes)

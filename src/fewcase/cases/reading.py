@@ -19,6 +19,7 @@ from fewcase.cases.saved.typed import READERS
 from fewcase.cases.saved.unpacking import unpacked
 from fewcase.cases.saved.workbooks import OLD_EXCEL, ZIPPED, read_sheets
 from fewcase.cases.table_options import TableOptions
+from fewcase.cases.volume_options import is_scan
 from fewcase.cases.words import name_key
 from fewcase.errors import InputError
 from fewcase.models.features import as_frame
@@ -27,6 +28,11 @@ from fewcase.wording import listed
 
 def read_table(source: Any, options: TableOptions, wanted: Collection[str]) -> Table:
     """Columns that are `wanted` but for letter case or underscores take the wanted spelling."""
+    if any(map(is_scan, source if isinstance(source, list | tuple) else [source])):
+        raise InputError(
+            "A table is needed here, not scans. List the scans in one, and name their column with "
+            "--images."
+        )
     paths = paths_among(source)
     table = _from_file(paths[0], options, wanted) if paths else _from_frame(source, options)
     check_shape(len(table.cells), len(table.names))

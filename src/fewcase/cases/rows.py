@@ -73,6 +73,7 @@ def all_rows(source: Any, options: TableOptions, wanted: Collection[str]) -> tup
         options=options,
         remarks=columns.remarks,
         faults=columns.faults,
+        index=source.index if isinstance(source, pd.DataFrame) and not options.transpose else None,
     )
 
 

@@ -15,6 +15,7 @@ from fewcase.cases.checks.repeated_measures import may_hide_subjects
 from fewcase.cases.checks.separation import separating_features
 from fewcase.cases.checks.spelled_label import check_spelled_label
 from fewcase.cases.checks.subject_features import check_subject_features
+from fewcase.cases.checks.unread_files import unread_files
 from fewcase.cases.table_options import comma_separated
 from fewcase.errors import InputError
 from fewcase.models.features import Features, as_features
@@ -27,7 +28,7 @@ _MESSAGES = {
     "constant-column": "Left out as empty or constant: {}.",
     "missing-by-class": "Left out as missing far more often in one class than in another, which "
     "alone would give the class away: {}. To use such columns, add --keep-gaps.",
-    "missing-values": "Gaps were filled in from each fold's training cases, in {}.",
+    "missing-values": "Gaps were filled in with the training cases' typical values, in {}.",
     "bounded-values": "Values written as bounds were read as the bound, <0.5 as 0.5, in {}.",
     "mixed-column": "Read as categories, since they hold both numbers and words: {}.",
     "merged-words": "Words that differ only in letter case were taken as one in {}.",
@@ -41,8 +42,11 @@ def table_cases(rows: Rows) -> Cases:
         code: [name for name in rows.remarks.get(code, ()) if name not in reserved | kept]
         for code in ("id-column", "date-column")
     }
+    files = list(unread_files(rows))
     table = rows.table.drop(columns=[*reserved, *found["id-column"], *found["date-column"]])
     require_readable(rows, table.columns)
+    if files and table.columns.empty:
+        raise InputError(f"There is no usable feature. {files[0].message}")
     _require_some(table.columns, found)
     features = as_features(table)
 
@@ -76,7 +80,7 @@ def table_cases(rows: Rows) -> Cases:
         found[code] = [name for name in rows.remarks.get(code, ()) if name in used]
     gappy = np.asarray(np.isnan(features.values).any(axis=0))
     found["missing-values"] = list(compress(features.names, gappy))
-    return Cases(rows.noting(*_findings(found), *separating), features)
+    return Cases(rows.noting(*files, *_findings(found), *separating), features)
 
 
 def require_readable(rows: Rows, names: Collection[str]) -> None:

@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from fewcase.errors import InputError
 from fewcase.wording import listed
 
+SCAN_ENDINGS = (".nii", ".nii.gz", ".hdr", ".hdr.gz", ".img", ".img.gz")
 INTENSITIES = ("auto", "top", "mean", "reference", "none")
 
 
@@ -47,6 +49,10 @@ class VolumeOptions:
             raise InputError(f"--top-regions takes a count from 1, not {self.top_regions!r}.")
         if self.intensity == "reference" and self.reference is None:
             raise InputError("--intensity reference needs --reference. Name the region with it.")
+
+
+def is_scan(name: Any) -> bool:
+    return isinstance(name, str | PathLike) and str(name).strip().lower().endswith(SCAN_ENDINGS)
 
 
 _NEEDS = {

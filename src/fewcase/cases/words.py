@@ -41,6 +41,14 @@ def is_genotype(word: str) -> bool:
     return bool(_GENOTYPE.fullmatch(word_key(word)))
 
 
+def known_spelling(word: str, known: Collection[str]) -> str:
+    """The one known word that this is but for its letter case, or else the word itself."""
+    if word in known or is_genotype(word):
+        return word
+    alike = [other for other in known if word_key(other) == word_key(word)]
+    return alike[0] if len(alike) == 1 else word
+
+
 def as_words(cells: Iterable[str], missing: Collection[str]) -> list[str | None]:
     """Tidy each cell. 1.0 is the word 1, since a gap in a column turns one into the other."""
     cells = list(cells)

@@ -9,7 +9,7 @@ from fewcase.cli.eeg_options import eeg_options
 from fewcase.cli.options import given, one_or_all, with_options
 from fewcase.cli.progress_bar import progress_bars
 from fewcase.cli.table_options import table_options
-from fewcase.output import check_folder, write_files
+from fewcase.output import check_csv_name, write_files
 
 
 @with_options(table_options, eeg_options)
@@ -28,7 +28,7 @@ def features(
     from fewcase.wording import counted
 
     if out is not None:
-        check_folder(out.parent)
+        check_csv_name(out)
     with progress_bars():
         cases = measured_cases(one_or_all(sources), **given(options))
     table = as_table(cases)

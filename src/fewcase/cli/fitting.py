@@ -24,7 +24,7 @@ from fewcase.cli.progress_bar import progress_bars
 from fewcase.cli.table_options import table_options
 from fewcase.cli.volume_options import volume_options
 from fewcase.models.catalogue import MODEL_NAMES
-from fewcase.output import check_folder, write_files
+from fewcase.output import check_csv_name, check_folder, write_files
 
 
 @with_options(table_options, covariate_options, volume_options, eeg_options)
@@ -55,14 +55,20 @@ def predict(
     prevalence: Prevalence = None,
     out: Annotated[Path | None, Option(help="A file for the predictions, as CSV.")] = None,
     json: Json = False,
+    images: Annotated[str | None, Option(help="The column of scans.  [default: as in fit]")] = None,
+    eeg: Annotated[
+        str | None, Option(help="The column of EEG files.  [default: as in fit]")
+    ] = None,
     **options: Any,
 ) -> None:
     """Predict new cases, as CSV. With --label, score the model on them instead."""
     from fewcase.cohort import Cohort
+    from fewcase.report.fitted import prediction_notes
     from fewcase.report.spreadsheet import as_csv
 
     if out is not None:
-        check_folder(out.parent)
+        check_csv_name(out)
+    options |= {"images": images, "eeg": eeg}
     shares, label = parse_prevalence(prevalence), options.pop("label")
     with progress_bars():
         applied = fewcase.load(model).apply(one_or_all(sources), label, **given(options))
@@ -77,10 +83,5 @@ def predict(
     if out is not None:
         inputs = [model, *applied.new.rows.inputs]
         write_files(out.parent, {out.name: as_csv(frame).encode()}, inputs)
-    if applied.bound.model.probabilistic and shares is None:
-        echo("Probabilities assume equally common classes; see --prevalence.", err=True)
-    if flagged := int((frame["warning"] != "").sum()):
-        echo(
-            f"{flagged} of {len(frame)} cases are unlike the training cases: see `warning`.",
-            err=True,
-        )
+    for note in prediction_notes(frame, applied.probabilistic, shares is not None):
+        echo(note, err=True)

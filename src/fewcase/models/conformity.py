@@ -1,15 +1,18 @@
 """Conformal p-values: how well a case fits each class, ranked among that class's own cases."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from numbers import Real
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from fewcase.arrays import Floats, Ints, batches
 from fewcase.errors import InputError
 from fewcase.models.blend import Factorised, FittedBlend
+from fewcase.models.interface import Adjustment
 from fewcase.models.kernels import blend_kernels, joined_order, table_order
 from fewcase.progress import track
 
@@ -74,17 +77,26 @@ class Full:
     cases: Floats
     labels: Ints
     sizes: Ints
+    adjust: Adjustment | None
 
     @classmethod
-    def of(cls, X: Floats, labels: Ints, subjects: Ints, rng: np.random.Generator) -> Self:
+    def of(
+        cls,
+        X: Floats,
+        labels: Ints,
+        subjects: Ints,
+        rng: np.random.Generator,
+        adjust: Adjustment | None,
+    ) -> Self:
         rows = np.sort(_first_of_each(subjects, rng.permutation(len(X))))
-        return cls(X[rows], labels[rows], np.bincount(labels[rows]))
+        return cls(X[rows], labels[rows], np.bincount(labels[rows]), adjust)
 
     def __call__(self, X: Floats) -> tuple[Floats, Floats]:
         labels, last = np.append(self.labels, 0), np.array([len(self.labels)])
         order, found = table_order(self.cases), np.empty((2, len(X), len(self.sizes)))
         for i, case in enumerate(track(X, "Prediction sets", len(X))):
-            cases, joined = np.vstack([self.cases, case]), joined_order(order, self.cases, case)
+            cases = adjusted(np.vstack([self.cases, case]), self.adjust)
+            joined = None if self.adjust else joined_order(order, self.cases, case)
             found[:, [i]] = full_p_values(cases, labels, last, len(self.sizes), joined)
         return found[0], found[1]
 
@@ -95,10 +107,18 @@ class Split:
 
     model: FittedBlend
     margins: list[Floats]
+    prepare: Callable[[Floats], Floats]
+    """Treats other cases as the blend's own were treated."""
 
     @classmethod
     def of(
-        cls, X: Floats, labels: Ints, subjects: Ints, fewest: int, rng: np.random.Generator
+        cls,
+        X: Floats,
+        labels: Ints,
+        subjects: Ints,
+        fewest: int,
+        rng: np.random.Generator,
+        adjust: Adjustment | None,
     ) -> Self:
         shuffled = rng.permutation(len(X))
         # Subjects queue in one order for all classes, however many rows they have.
@@ -113,18 +133,19 @@ class Split:
             free = queue[~np.isin(turn[queue], reserved)]
             ranked.append(free[: max(len(queue) // 3, fewest if len(free) >= fewest else 0)])
         train = ~np.isin(turn, turn[np.concatenate(ranked)])
-        model = FittedBlend.of(X[train], labels[train], subjects[train])
+        model = FittedBlend.of(adjusted(X[train], adjust), labels[train], subjects[train])
+        prepare: Any = partial(_adjusted_as, X[train], adjust) if adjust else np.asarray
         margins = np.zeros((len(X), len(ranked)))
         if len(rows := np.concatenate(ranked)):
-            margins[rows] = _fitted_margins(model, X[rows])
-        return cls(model, [np.sort(margins[own, k]) for k, own in enumerate(ranked)])
+            margins[rows] = _fitted_margins(model, prepare(X[rows]))
+        return cls(model, [np.sort(margins[own, k]) for k, own in enumerate(ranked)], prepare)
 
     @property
     def sizes(self) -> Ints:
         return np.array([len(margins) for margins in self.margins])
 
     def __call__(self, X: Floats) -> tuple[Floats, Floats]:
-        margins = _fitted_margins(self.model, X)
+        margins = _fitted_margins(self.model, self.prepare(X))
         pairs = zip(self.margins, margins.T + _EQUAL, strict=True)
         no_better = np.transpose([np.searchsorted(peers, own, "right") for peers, own in pairs])
         return (no_better + 1) / (self.sizes + 1), margins
@@ -137,6 +158,7 @@ def ranking(
     alpha: float,
     rng: np.random.Generator,
     full_limit: int = FULL_LIMIT,
+    adjust: Adjustment | None = None,
 ) -> Full | Split:
     """What gives new cases their p-values and margins. See `ConformalClassifier`."""
     fewest = fewest_to_rule_out(alpha)
@@ -144,8 +166,17 @@ def ranking(
     # A new subject brings one row. Where the others bring one per class, refitting would not
     # treat it as it treats them.
     if len(np.unique(subjects)) <= full_limit and one_class_each(labels, subjects):
-        return Full.of(X, labels, subjects, rng)
-    return Split.of(X, labels, subjects, fewest, rng)
+        return Full.of(X, labels, subjects, rng, adjust)
+    return Split.of(X, labels, subjects, fewest, rng, adjust)
+
+
+def adjusted(X: Floats, adjust: Adjustment | None) -> Floats:
+    """By rules learned from all these cases, which treats them alike."""
+    return X if adjust is None else adjust(X, len(X))
+
+
+def _adjusted_as(train: Floats, adjust: Adjustment, X: Floats) -> Floats:
+    return adjust(np.vstack([train, X]), len(train))[len(train) :]
 
 
 def _fitted_margins(model: FittedBlend, X: Floats) -> Floats:

@@ -70,7 +70,7 @@ class TwoStepClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _prepare_new(self, X: Floats) -> PreparedFold:
         """The fold that trains on the kept cases and holds out `X`."""
         n_train = len(self.cases_)
-        fold = Fold(np.arange(n_train), n_train + np.arange(len(X)))
+        fold = Fold.first(n_train, n_train + len(X))
         subjects = None if self.subjects_ is None else np.concatenate([self.subjects_, fold.test])
         return next(self.prepare(np.vstack([self.cases_, X]), [fold], subjects))
 

@@ -67,9 +67,9 @@ class Explanation(Result):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """The statistics of the competing hypotheses against each other."""
-        from fewcase.report.case_based import plot_explanation
+        from fewcase.report.case_based import draw_explanation
 
-        return plot_explanation(self, ax)
+        return draw_explanation(self, ax)
 
     def __str__(self) -> str:
         from fewcase.report.case_based import explanation_text

@@ -5,13 +5,16 @@ fold from the features alone, and the prepared fold then *decides* for a whole b
 A prepared fold is only ever shown the labels of its training cases, so it cannot leak the others.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol, runtime_checkable
+from typing import Protocol, Self, runtime_checkable
 
 import numpy as np
 
 from fewcase.arrays import Bools, Floats, Ints
+
+Adjustment = Callable[[Floats, int], Floats]
+"""Changes cases by rules that it learns, without labels, from so many of the first."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,11 @@ class Fold:
 
     train: Ints
     test: Ints
+
+    @classmethod
+    def first(cls, n_train: int, n_cases: int) -> Self:
+        """Trains on the first cases, and holds out any others."""
+        return cls(np.arange(n_train), np.arange(n_train, n_cases))
 
     @property
     def rows(self) -> Ints:
@@ -92,8 +100,7 @@ def is_foreign(model: Model) -> bool:
 
 def prepare_alone(model: Model, X: Floats, fold: Fold, subjects: Ints | None) -> PreparedFold:
     """Prepare one fold from features of its own: `X` has one row for each of `fold.rows`."""
-    n_train = len(fold.train)
-    own = Fold(np.arange(n_train), np.arange(n_train, len(X)))
+    own = Fold.first(len(fold.train), len(X))
     return next(model.prepare(X, [own], None if subjects is None else subjects[fold.rows]))
 
 

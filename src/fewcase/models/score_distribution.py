@@ -103,9 +103,9 @@ class ScoreDistribution(Result):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """The smoothed histogram of each class."""
-        from fewcase.report.case_based import plot_distribution
+        from fewcase.report.case_based import draw_distribution
 
-        return plot_distribution(self, ax)
+        return draw_distribution(self, ax)
 
     def __str__(self) -> str:
         from fewcase.report.case_based import distribution_text

@@ -15,11 +15,11 @@ from fewcase.planning.pilot.rule import shipped_rule
 from fewcase.planning.pilot.signs import count_features, read_signs
 from fewcase.planning.pilot.subsets import Measured, measure_pilot
 from fewcase.result import Estimate
-from fewcase.seeds import Seed, generator
+from fewcase.seeds import Seed, generator, seed_of, stream_of
 from fewcase.theory.proxy import first_size
 from fewcase.validation.design import Design, make_design
 from fewcase.validation.engine import Engine
-from fewcase.validation.evaluation import start_engine
+from fewcase.validation.evaluation import run_evaluation, start_engine
 from fewcase.validation.summary import Evaluation
 
 
@@ -45,9 +45,14 @@ def forecast(
         A balanced accuracy, such as 0.85, for which to find the cases needed.
     """
     design = make_design(y, groups, hold_out, blocks)
-    stream = generator(rng)
-    engine = start_engine(model, X, design, stream, jobs)
-    return run_forecast(engine, design, stream, evaluation=None, target=target)
+    answers.check_target(target, design.n_classes)
+    # The streams are those of a study, so that both give the same result.
+    seed = seed_of(rng)
+    engine = start_engine(model, X, design, generator(seed), jobs)
+    evaluation = run_evaluation(engine, design, None, 0, generator(seed))
+    return run_forecast(
+        engine, design, stream_of(seed, "forecast"), evaluation=evaluation, target=target
+    )
 
 
 def run_forecast(
@@ -55,13 +60,12 @@ def run_forecast(
     design: Design,
     rng: np.random.Generator,
     *,
-    evaluation: Evaluation | None = None,
+    evaluation: Evaluation,
     target: float | None = None,
 ) -> Forecast:
-    """`forecast`, for a model that is already bound. An `evaluation` of it saves work."""
-    answers.check_target(target, design.n_classes)
+    """`forecast`, for a model that is already bound and evaluated."""
     standard, measured = measure_pilot(engine, design, rng, evaluation)
-    estimate = (evaluation or standard).balanced_accuracy
+    estimate = evaluation.balanced_accuracy
     outputs = shipped_rule().apply(read_signs(engine, design, standard, measured))
     return assemble(engine, design, estimate, measured, outputs, target)
 

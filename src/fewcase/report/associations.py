@@ -32,13 +32,12 @@ def section(found: Sequence[Association]) -> Section:
         for feature in found[:_LISTED]
     ]
     summary = f"{counted(len(found), 'feature')}, with p ≤ 0.05 after correcting for all of them."
-    if len(found) > _LISTED:
-        summary += " The JSON lists every one."
+    header = ("Feature", "Highest in", "Explained", "Corrected p")
     caption = "Each feature on its own. The classifier may rely on others too."
     return Section(
         title,
         [summary],
-        [Table(("Feature", "Highest in", "Explained", "Corrected p"), rows, terminal_rows=5)],
+        [Table(header, rows, terminal_rows=5, left_out=len(found) - len(rows))],
         [Chart("features", caption, partial(_bars, found[:_DRAWN]))],
         methods=methods,
         citations=[WESTFALL],

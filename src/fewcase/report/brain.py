@@ -20,6 +20,7 @@ from fewcase.wording import counted
 WIDE = (8.0, 3.9)
 _MOST_PATTERNS = 4
 _MOST_ROWS = 30
+_WIDESPREAD = 0.75
 _KINDS = {
     "intensity": "intensity images",
     "binary": "binary maps",
@@ -103,7 +104,7 @@ def _regions(result: Brain) -> Section:
     summary = f"Each of {every} was classified on its own ({result.region_model}). "
     methods = (
         f"Each of {every} of an atlas, resampled by nearest neighbour, was classified from its own "
-        f"voxels on the same {result.region_folds} folds."
+        f"voxels, on {result.region_folds} further folds that all regions shared."
     )
     if regions[0].p_value is None:
         summary += "With no permutations, none was tested."
@@ -112,6 +113,11 @@ def _regions(result: Brain) -> Section:
         summary += f"{'have' if passed > 1 else 'has'} p ≤ 0.05."
         methods += " P-values were corrected by the permutation distribution of the best accuracy."
     paragraphs = [f"{summary} The best one's accuracy is flattered by being the best."]
+    if passed > max(_WIDESPREAD * len(regions), 5):
+        paragraphs.append(
+            "With so many, the difference is widespread, or comes from how the scans were scaled "
+            "or made. A low p-value then does not single a region out."
+        )
     if pooled := result.pooled:
         paragraphs.append(
             f"The top {counted(pooled.count, 'region')} of each fold, classified separately with "
@@ -143,5 +149,5 @@ def _ranked_table(regions: Sequence[Region]) -> Table:
         "Chosen": [f"{r.chosen:.0%}" for r in shown if r.chosen is not None],
     }
     filled = {name: cells for name, cells in columns.items() if cells}
-    caption = f"The best {_MOST_ROWS}; the JSON has all." if len(regions) > len(shown) else ""
-    return Table(list(filled), list(zip(*filled.values(), strict=True)), caption, terminal_rows=10)
+    rows = list(zip(*filled.values(), strict=True))
+    return Table(list(filled), rows, terminal_rows=10, left_out=len(regions) - len(shown))

@@ -8,7 +8,7 @@ import numpy as np
 from fewcase.analyses.brain import Region
 from fewcase.analyses.maps import Maps
 from fewcase.arrays import Floats
-from fewcase.report.figures import COLOURS, GREY, finish, legend, short
+from fewcase.report.figures import COLOURS, GREY, entitle, finish, legend, short
 from fewcase.report.slices import Slicer
 
 if TYPE_CHECKING:
@@ -119,7 +119,7 @@ def _range(values: Floats) -> tuple[float, float]:
 
 
 def _colour_bar(ax: "Axes", image: Any, title: str, unit: str) -> None:
-    ax.set_title(title, loc="left", fontsize=11, parse_math=False)
+    entitle(ax, title)
     bar = ax.figure.colorbar(image, cax=ax.inset_axes((1.015, 0, 0.02, 1)))
     bar.set_label(unit, size=9)
     bar.ax.tick_params(labelsize=8)

@@ -1,5 +1,8 @@
 """The files that `--out` writes."""
 
+from collections.abc import Collection
+from pathlib import Path
+
 from fewcase.outcome import Study
 from fewcase.report import brain
 from fewcase.report.figures import rendered
@@ -20,3 +23,11 @@ def study_files(study: Study, command: str | None) -> dict[str, bytes]:
         **{f"{name}.svg": content for name, content in drawn.items()},
         **(brain.files(study.brain) if study.brain else {}),
     }
+
+
+def left_behind(folder: Path, written: Collection[str]) -> list[str]:
+    """Figures and maps that could be taken for this study's. They are not ours to delete."""
+    found = (
+        path.name for kind in ("*.svg", "*.nii.gz", "regions.csv") for path in folder.glob(kind)
+    )
+    return sorted(name for name in found if name not in written)

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 
 from fewcase.models.explanation import Explanation
 from fewcase.models.score_distribution import ScoreDistribution
-from fewcase.report.figures import COLOURS, GREY, axes_or_new, finish
+from fewcase.report.figures import COLOURS, GREY, axes_or_new, finish, legend
 
 
 def explanation_text(result: Explanation) -> str:
@@ -21,7 +21,7 @@ def explanation_text(result: Explanation) -> str:
     )
 
 
-def plot_explanation(result: Explanation, ax: Axes | None) -> Axes:
+def draw_explanation(result: Explanation, ax: Axes | None) -> Axes:
     ax = axes_or_new(ax)
     for name, chosen, colour in (
         ("models agree", ~result.relevant, COLOURS[0]),
@@ -31,7 +31,7 @@ def plot_explanation(result: Explanation, ax: Axes | None) -> Axes:
         areas = 400 * counts / max(len(chosen), 20)
         ax.scatter(points[:, 0], points[:, 1], s=areas + 6, color=colour, alpha=0.6, label=name)
     ax.axline((result.compared.min(),) * 2, slope=1, color=GREY, linewidth=1, label="tie")
-    ax.legend(frameon=False)
+    legend(ax)
     names = [f"if {name}" for name in result.classes]
     first, second = names if len(names) == 2 else ("of the winner", "of the runner-up")
     return finish(
@@ -54,12 +54,11 @@ def distribution_text(result: ScoreDistribution) -> str:
     )
 
 
-def plot_distribution(result: ScoreDistribution, ax: Axes | None) -> Axes:
+def draw_distribution(result: ScoreDistribution, ax: Axes | None) -> Axes:
     ax = axes_or_new(ax)
     grid, densities = result.densities()
     for name, density, colour in zip(result.classes, densities, COLOURS, strict=False):
         ax.fill_between(grid, density, color=colour, alpha=0.4, label=f"class {name}")
     ax.axvline(0, color=GREY, linewidth=1)
-    for text in ax.legend(frameon=False).get_texts():
-        text.set_parse_math(False)
+    legend(ax)
     return finish(ax, "Scores by class", "SVM score", "Density")

@@ -51,10 +51,11 @@ def cited_works(study: Study, sections: Sequence[Section]) -> list[str]:
 def tripod_items(study: Study) -> list[tuple[str, str, str]]:
     """Each item's number, its topic, and where this report speaks to it."""
     performance = "How good is the classifier?"
+    checked = "Methods; the notes at the start of this report"
     items = [
-        ("7", "Preparing and checking the data", "Methods; What should I distrust?"),
+        ("7", "Preparing and checking the data", checked),
         ("10", "Sample size", "The width of the intervals, and the forecast"),
-        ("11", "Missing data", "Methods; What should I distrust?"),
+        ("11", "Missing data", checked),
         ("12a–c", "Use of the data, the model, internal validation", "Methods"),
         ("12e", "Measures and plots of performance", f"Methods; {performance}"),
         ("13", "Unequal classes", "Methods; the prevalence beside the predictive values"),

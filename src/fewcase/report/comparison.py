@@ -39,7 +39,7 @@ def comparison_section(result: Comparison) -> Section:
             Table(("Model", "Balanced accuracy", "Chosen"), models, f"By {selection.folds}:"),
             Table((), differences, "Paired differences, with 95% intervals:"),
         ],
-        [Chart("differences", caption, partial(plot_differences, result))],
+        [Chart("differences", caption, partial(draw_differences, result))],
         methods=(
             f"The models {', '.join(result.evaluations)} were compared on the same folds. The best "
             "was chosen by an inner cross-validation within each training fold, for the true "
@@ -48,7 +48,7 @@ def comparison_section(result: Comparison) -> Section:
     )
 
 
-def plot_differences(result: Comparison, ax: "Axes | None") -> "Axes":
+def draw_differences(result: Comparison, ax: "Axes | None") -> "Axes":
     ax = axes_or_new(ax)
     ax.axvline(0, color=GREY, linewidth=1)
     for place, difference in enumerate(result.differences):

@@ -7,7 +7,7 @@ import numpy as np
 
 from fewcase.analyses.eeg import EEG
 from fewcase.arrays import Floats
-from fewcase.report.figures import COLOURS, GREY, finish, legend, short
+from fewcase.report.figures import COLOURS, GREY, entitle, finish, legend, short
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -50,7 +50,7 @@ def draw_scalp_maps(result: EEG, ax: "Axes") -> None:
         image = _head(head, result.positions[known], result.separation[band.name][known], scale)
         head.set_title(f"{band.name}, {band.low:g}–{band.high:g} Hz", size=9)
     ax.figure.colorbar(image, cax=ax.inset_axes((0.93, 0.05, 0.012, 0.8)), label="Cohen's d")
-    ax.set_title(title, loc="left", fontsize=11, parse_math=False)
+    entitle(ax, title)
     ax.set_axis_off()
 
 

@@ -15,7 +15,7 @@ from fewcase.validation.summary import Evaluation
 from fewcase.wording import counted
 
 
-def describe(result: Evaluation) -> str:
+def evaluation_text(result: Evaluation) -> str:
     return as_text([performance(result), chance(result)])
 
 
@@ -133,9 +133,10 @@ def _predictive_values(result: Evaluation) -> Table:
 
 
 def _confusion(result: Evaluation) -> Table:
+    averaged = (result.confusion_matrix % 1).any()
     rows = [
-        (name, *(f"{count:.1f}" for count in counts))
+        (name, *(f"{count:,.{int(averaged)}f}" for count in counts))
         for name, counts in zip(result.classes, result.confusion_matrix, strict=True)
     ]
-    caption = "Confusion matrix, averaged over the repeats:"
+    caption = "Confusion matrix, averaged over the repeats:" if averaged else "Confusion matrix:"
     return Table(("True \\ predicted", *result.classes), rows, caption)

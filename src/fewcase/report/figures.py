@@ -36,9 +36,13 @@ def legend(ax: "Axes", **placing: Any) -> None:
         text.set_parse_math(False)
 
 
+def entitle(ax: "Axes", title: str) -> None:
+    ax.set_title(title, loc="left", fontsize=11, parse_math=False)
+
+
 def finish(ax: "Axes", title: str, xlabel: str, ylabel: str) -> "Axes":
     """Label the axes. Users' words stay text: a `$` starts no formula."""
-    ax.set_title(title, loc="left", fontsize=11, parse_math=False)
+    entitle(ax, title)
     ax.set_xlabel(xlabel, parse_math=False)
     ax.set_ylabel(ylabel, parse_math=False)
     ax.spines[["top", "right"]].set_visible(False)

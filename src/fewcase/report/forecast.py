@@ -1,6 +1,7 @@
 """A forecast in plain words."""
 
 from functools import partial
+from math import ceil
 
 from fewcase.planning.pilot.outlook import Forecast, Target
 from fewcase.report.forecast_figure import draw_forecast
@@ -13,7 +14,7 @@ from fewcase.wording import counted
 _AGREES = 0.005  # a smaller difference from the study's estimate needs no explaining
 
 
-def describe(forecast: Forecast) -> str:
+def forecast_text(forecast: Forecast) -> str:
     return as_text([section(forecast)])
 
 
@@ -28,7 +29,7 @@ def section(forecast: Forecast) -> Section:
         "Balanced accuracy (95%)",
         "Gain in points (95%)",
     ]
-    lines = [verdict(forecast), _target_words(forecast), _difference(forecast)]
+    lines = [verdict(forecast), target_words(forecast), _difference(forecast)]
     caption = "The learning curve measured inside this study, and its forecast with a 95% band."
     return Section(
         "What more cases would buy",
@@ -55,26 +56,28 @@ def verdict(forecast: Forecast) -> str:
         f"{_signed(last.gain.low)} to {_signed(last.gain.high)})"
     )
     if forecast.advice == "collect":
-        return f"More {noun}s should help: {more} would add {gain}."
+        return f"More {noun}s will probably help: {more} would add {gain}."
     return f"More {noun}s will probably add little with this model: {more} would add {gain}."
 
 
 def paragraph(forecast: Forecast) -> str:
     """For a grant or protocol."""
-    counts = " + ".join(f"{count:,}" for count in forecast.classes.values())
+    counts = "by class, " + " + ".join(f"{count:,}" for count in forecast.classes.values())
+    if forecast.total == forecast.per_class:
+        counts = "each in every class"
     later = " and ".join(
         f"{percent(gain.balanced_accuracy)} with {_size(forecast, gain.per_class)}"
         for gain in forecast.gains
     )
     sentences = [
-        f"In a pilot of {counted(forecast.total, forecast.counted)} (by class, {counts}), the "
+        f"In a pilot of {counted(forecast.total, forecast.counted)} ({counts}), the "
         f"model {forecast.model!r} had a cross-validated balanced accuracy of "
         f"{forecast.cross_validated.value:.1%} (95% interval {forecast.cross_validated.low:.1%} "
         f"to {forecast.cross_validated.high:.1%}).",
         "" if forecast.signal else "This does not rule out chance, so more may add nothing.",
         _methods(forecast),
         f"The forecast is {later}.",
-        _target_words(forecast),
+        target_words(forecast),
         f"This assumes that further {forecast.counted}s come from the same population, in the same "
         "class proportions, and are measured in the same way.",
     ]
@@ -90,7 +93,7 @@ def _methods(forecast: Forecast) -> str:
     )
 
 
-def _target_words(forecast: Forecast) -> str:
+def target_words(forecast: Forecast) -> str:
     target = forecast.target
     if target is None:
         return ""
@@ -105,7 +108,7 @@ def _target_words(forecast: Forecast) -> str:
         )
     if target.answer == "reachable":
         return f"Reaching {goal} takes {_needed(forecast, target)}. {chance}"
-    guess = f" If so, it takes {_needed(forecast, target)}." if target.per_class else ""
+    guess = f" An even chance takes {_needed(forecast, target)}." if target.per_class else ""
     if not guess and target.low and target.low > forecast.per_class:
         guess = f" If one does, it is {_size(forecast, target.low)} or more."
     return f"This pilot cannot tell whether more {noun}s will get to {goal}. {chance}{guess}"
@@ -113,12 +116,18 @@ def _target_words(forecast: Forecast) -> str:
 
 def _needed(forecast: Forecast, target: Target) -> str:
     assert target.per_class is not None
-    upper = "upwards" if target.high is None else f"to {target.high:,}"
-    enough = ", which the pilot has" if target.per_class <= forecast.per_class else ""
-    return (
-        f"about {_size(forecast, target.per_class)} (95% range {target.low:,} {upper}), or "
-        f"{counted(target.total or 0, forecast.counted)} in all{enough}"
-    )
+    size = _rough(target.per_class)
+    upper = "upwards" if target.high is None else f"to {_rough(target.high):,}"
+    needed = f"about {_size(forecast, size)} (95% range {_rough(target.low or 0):,} {upper})"
+    if forecast.total > forecast.per_class:
+        total = ceil(size * forecast.total / forecast.per_class)
+        needed += f", or {counted(total, forecast.counted)} in all"
+    return f"{needed}, which the pilot has" if target.per_class <= forecast.per_class else needed
+
+
+def _rough(size: int) -> int:
+    """Two digits, since another seed would change the rest."""
+    return int(float(f"{size:.2g}"))
 
 
 def _difference(forecast: Forecast) -> str:
@@ -128,7 +137,7 @@ def _difference(forecast: Forecast) -> str:
     if estimate < forecast.chance:
         reason = "a score below chance is bad luck, which a new sample would not repeat"
     elif now > estimate:
-        reason = "folds train on only part of the pilot, and the forecast allows for luck"
+        reason = "folds train on only part of the pilot, and their score is itself uncertain"
     else:
         reason = "the forecast allows for luck, which tends to flatter a high score from few cases"
     return (
@@ -155,10 +164,6 @@ def _signed(share: float) -> str:
 
 def _probability(probability: float) -> str:
     """The tails of the band are too rough for more digits."""
-    return (
-        "under 2%"
-        if probability < 0.02
-        else "over 98%"
-        if probability > 0.98
-        else f"{probability:.0%}"
-    )
+    if probability < 0.02:
+        return "under 2%"
+    return "over 98%" if probability > 0.98 else f"{probability:.0%}"

@@ -10,7 +10,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from fewcase.outcome import Study
 from fewcase.report.closing import cited_works, methods_paragraph, tripod_items
 from fewcase.report.evaluation import could_be_chance, how_good
-from fewcase.report.forecast import verdict
+from fewcase.report.findings import ROUTINE
+from fewcase.report.forecast import target_words, verdict
 from fewcase.report.section import Section
 from fewcase.report.study import cases_sentence
 
@@ -32,8 +33,9 @@ def page(
         cases=cases_sentence(study),
         how_good=how_good(study.evaluation),
         chance=could_be_chance(study.evaluation),
-        more=verdict(study.forecast),
-        findings=study.findings,
+        more=f"{verdict(study.forecast)} {target_words(study.forecast)}",
+        findings=[finding for finding in study.findings if finding.code not in ROUTINE],
+        routine=[finding for finding in study.findings if finding.code in ROUTINE],
         sections=sections,
         images={name: b64encode(svg).decode() for name, svg in drawn.items()},
         methods=methods_paragraph(study, sections),

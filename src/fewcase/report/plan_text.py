@@ -1,7 +1,6 @@
 """A plan for the terminal."""
 
 from collections.abc import Sequence
-from textwrap import fill
 
 from fewcase.planning.outlook import Option, Plan
 from fewcase.report.plan_paragraph import (
@@ -11,36 +10,36 @@ from fewcase.report.plan_paragraph import (
     size_words,
     unreachable_words,
 )
+from fewcase.report.section import Section, Table
+from fewcase.report.terminal import as_text
 
-_WIDTH = 88
-_LABEL_WIDTH = 22
+_ADVICE = (
+    "This assumes no shrinkage; a model with shrinkage often needs fewer cases. Once there is a "
+    "pilot, the forecast of `fewcase study --target` does better: it learns from your own data."
+)
 
 
 def plan_text(plan: Plan) -> str:
     """The answer first, then what qualifies it."""
-    sections = [fill(_headline(plan), _WIDTH), _facts(plan)]
+    sections = [Section(_headline(plan), tables=[_facts(plan)])]
     if plan.by_accuracy:
         rows = [(f"{option.best_accuracy:.2f}", option) for option in plan.by_accuracy]
-        title = "No --accuracy was given, so the plan takes the most demanding of these:"
-        sections.append(_options(title, "Best accuracy", rows))
+        title = "No --accuracy was given, so the plan takes the most demanding of these"
+        sections.append(Section(title, tables=[_options("Best accuracy", rows)]))
     if plan.by_informative:
         rows = [(str(option.informative), option) for option in plan.by_informative]
-        title = "If only K features carry signal and K are selected (--informative K), roughly:"
-        sections.append(_options(title, "K", rows))
+        title = "If only K features carry signal and K are selected (--informative K), roughly"
+        sections.append(Section(title, tables=[_options("K", rows)]))
     if test := plan.measurement:
-        title = f"Further test cases, to measure to ± {points(test.precision)} (95% interval):"
+        title = f"Further test cases, to measure to ± {points(test.precision)} (95% interval)"
         sizes = [
-            ("Balanced accuracy", test.accuracy),
-            ("Sensitivity", test.sensitivity),
-            ("Specificity", test.specificity),
+            ("Balanced accuracy", size_words(test.accuracy)),
+            ("Sensitivity", size_words(test.sensitivity)),
+            ("Specificity", size_words(test.specificity)),
         ]
-        sections.append("\n".join([title, *(_fact(n, size_words(size)) for n, size in sizes)]))
-        sections.append("For a grant or protocol:\n" + _filled(plan.paragraph, "  "))
-    advice = (
-        "This assumes no shrinkage; a model with shrinkage often needs fewer cases. Once there "
-        "is a pilot, `forecast` does better, because it learns from your own data."
-    )
-    return "\n\n".join([*sections, fill(advice, _WIDTH)])
+        sections.append(Section(title, tables=[Table((), sizes)]))
+        sections.append(Section("For a grant or protocol", [plan.paragraph]))
+    return as_text([*sections, Section("What to keep in mind", [_ADVICE])])
 
 
 def _headline(plan: Plan) -> str:
@@ -55,8 +54,11 @@ def _headline(plan: Plan) -> str:
     )
 
 
-def _facts(plan: Plan) -> str:
-    facts = [("Goal", goal_words(plan.goal)), ("Best accuracy", f"{plan.best_accuracy:.3f}")]
+def _facts(plan: Plan) -> Table:
+    facts = [
+        ("Goal", goal_words(plan.goal)),
+        ("Best accuracy", f"{plan.best_accuracy:.3f}, with unlimited cases"),
+    ]
     if plan.accuracy_range and plan.probability is not None:
         low, high = plan.accuracy_range
         spread = f"80% of studies reach {low:.3f} to {high:.3f}"
@@ -69,27 +71,14 @@ def _facts(plan: Plan) -> str:
     if plan.design.n_components > 1:
         proxy += f", {plan.proxy.per_subclass:,} per subclass"
     proxy += f" (the proxy curve's {plan.proxy.drop:g} dB point; not a sample size to plan on)"
-    return "\n".join(_fact(*fact) for fact in [*facts, ("Steep descent ends", proxy)])
+    return Table((), [*facts, ("Steep descent ends", proxy)])
 
 
-def _fact(label: str, words: str) -> str:
-    return _filled(words, f"  {label}".ljust(_LABEL_WIDTH))
-
-
-def _filled(words: str, lead: str) -> str:
-    indent = " " * len(lead)
-    return fill(
-        words, _WIDTH, initial_indent=lead, subsequent_indent=indent, break_on_hyphens=False
-    )
-
-
-def _options(title: str, heading: str, rows: Sequence[tuple[str, Option]]) -> str:
-    line = "  {:>13}  {:>13}  {:>13}  {:>17}".format
-    lines = [title, line(heading, "Per class", "In all", "Expected accuracy")]
-    for name, option in rows:
-        if option.per_class is None:
-            lines.append(line(name, "unreachable", "", "").rstrip())
-        else:
-            expected = f"{option.expected_accuracy:.3f}"
-            lines.append(line(name, f"{option.per_class:,}", f"{option.total:,}", expected))
-    return "\n".join(lines)
+def _options(heading: str, options: Sequence[tuple[str, Option]]) -> Table:
+    rows = [
+        (name, "unreachable", "", "")
+        if option.per_class is None
+        else (name, f"{option.per_class:,}", f"{option.total:,}", f"{option.expected_accuracy:.3f}")
+        for name, option in options
+    ]
+    return Table((heading, "Per class", "In all", "Expected accuracy"), rows)

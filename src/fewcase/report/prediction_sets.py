@@ -4,7 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from fewcase.report.citations import VOVK
-from fewcase.report.figures import COLOURS, GREY, axes_or_new, finish, short
+from fewcase.report.figures import COLOURS, GREY, axes_or_new, finish, legend, short
 from fewcase.report.numbers import percent
 from fewcase.report.section import Chart, Section, Table
 from fewcase.report.terminal import as_text
@@ -23,7 +23,8 @@ def sets_section(result: PredictionSets) -> Section:
     paragraphs = [
         f"A prediction set lists the classes that fit a case. For a new {result.unit} like these "
         f"it holds the true class at least {100 * (1 - result.alpha):g}% of the time, in each "
-        "class. That is not the chance that a single answer is right."
+        "class. That is not the chance that a single answer is right, and the coverage among a "
+        "study's own cases can fall on either side of it."
     ]
     if result.too_small:
         paragraphs.append(
@@ -42,7 +43,7 @@ def sets_section(result: PredictionSets) -> Section:
         "When can it tell?",
         paragraphs,
         [Table((), rows)],
-        [Chart("prediction-sets", caption, partial(plot_sets, result))],
+        [Chart("prediction-sets", caption, partial(draw_sets, result))],
         methods=(
             f"Class-conditional conformal prediction sets (α = {result.alpha:g}) were computed "
             f"from the margins of the kernel ridge blend, holding out whole {result.unit}s."
@@ -51,7 +52,7 @@ def sets_section(result: PredictionSets) -> Section:
     )
 
 
-def plot_sets(result: PredictionSets, ax: "Axes | None") -> "Axes":
+def draw_sets(result: PredictionSets, ax: "Axes | None") -> "Axes":
     ax = axes_or_new(ax)
     places, left = range(len(result.classes)), [0.0] * len(result.classes)
     styles = {
@@ -66,5 +67,5 @@ def plot_sets(result: PredictionSets, ax: "Axes | None") -> "Axes":
         left = [start + count for start, count in zip(left, counts, strict=True)]
     ax.set_yticks(places, [short(name) for name in result.classes], parse_math=False)
     ax.invert_yaxis()
-    ax.legend(frameon=False, ncols=2, loc="upper center", bbox_to_anchor=(0.5, -0.18))
+    legend(ax, ncols=2, loc="upper center", bbox_to_anchor=(0.5, -0.18))
     return finish(ax, "What the prediction sets answered", "Cases", "True class")

@@ -1,25 +1,23 @@
 """Each case's cross-validated prediction, as a table."""
 
-import numpy as np
 import pandas as pd
 
 from fewcase.outcome import Study
+from fewcase.validation.predictions import class_column, score_columns
 
 
 def predictions_frame(study: Study) -> pd.DataFrame:
     rows, evaluation = study.rows, study.evaluation
     predictions, names = evaluation.predictions, list(evaluation.classes)
-    columns = {
-        **rows.identity(),
-        "subject": rows.subjects,
-        "hold_out": rows.hold_out,
-        "block": rows.blocks,
-        "label": rows.labels,
-        "prediction": np.array([*names, None], dtype=object)[predictions.predicted],
-        "share_correct": predictions.correct,
-    }
-    kind = "probability" if predictions.probabilistic else "score"
-    scores = evaluation.scores_at_prevalence()
-    columns |= {f"{kind}_{name}": scores[:, k] for k, name in enumerate(names)}
-    frame = pd.DataFrame({name: values for name, values in columns.items() if values is not None})
-    return frame.join(study.prediction_sets.to_frame())
+    return rows.predictions(
+        {
+            "subject": rows.subjects,
+            "hold_out": rows.hold_out,
+            "block": rows.blocks,
+            "label": rows.labels,
+            "prediction": class_column(predictions.predicted, names),
+            "share_correct": predictions.correct,
+            **score_columns(evaluation.scores_at_prevalence(), names, predictions.probabilistic),
+            **study.prediction_sets.to_frame(),
+        }
+    )

@@ -16,6 +16,8 @@ class Table:
     caption: str = ""
     terminal_rows: int = 12
     """How many rows the terminal shows. The page shows all."""
+    left_out: int = 0
+    """How many more there are, which only the JSON has."""
 
 
 @dataclass(frozen=True)

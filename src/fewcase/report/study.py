@@ -11,7 +11,7 @@ from fewcase.report.terminal import as_text
 from fewcase.wording import counted
 
 
-def describe(study: Study) -> str:
+def study_text(study: Study) -> str:
     cases = Section("The cases", [cases_sentence(study)])
     return as_text([cases, *sections(study), findings_section(study.findings)])
 

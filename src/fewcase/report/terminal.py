@@ -21,15 +21,15 @@ def _section(section: Section) -> str:
     parts = [_table(table) for table in section.tables]
     if section.paragraphs:
         parts.insert(0, "\n".join(map(_wrapped, section.paragraphs)))
-    return f"{printable(section.title)}\n" + "\n\n".join(parts)
+    return f"{_wrapped(section.title, '')}\n" + "\n\n".join(parts)
 
 
-def _wrapped(paragraph: str) -> str:
+def _wrapped(words: str, lead: str = "  ") -> str:
     return textwrap.fill(
-        printable(paragraph),
+        printable(words),
         _WIDTH,
-        initial_indent="  ",
-        subsequent_indent="  ",
+        initial_indent=lead,
+        subsequent_indent=" " * len(lead),
         break_on_hyphens=False,
         break_long_words=False,
     )
@@ -40,7 +40,10 @@ def _table(table: Table) -> str:
     rows = [[printable(cell) for cell in row] for row in shown if row]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = [_wrapped(table.caption)] if table.caption else []
-    lines += [("    " + "  ".join(map(str.ljust, row, widths))).rstrip() for row in rows]
-    if len(table.rows) > table.terminal_rows:
-        lines.append(f"    ... and {len(table.rows) - table.terminal_rows:,} more")
+    for *cells, last in rows:
+        lead = "    " + "".join(f"{cell:{w}}  " for cell, w in zip(cells, widths, strict=False))
+        wraps = last and len(lead) < _WIDTH / 3
+        lines.append(_wrapped(last, lead) if wraps else f"{lead}{last}".rstrip())
+    if more := max(len(table.rows) - table.terminal_rows, 0) + table.left_out:
+        lines.append(f"    ... and {more:,} more")
     return "\n".join(lines)

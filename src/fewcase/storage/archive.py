@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewcase.errors import InputError
-from fewcase.storage.records import FORMAT, RECORDS
+from fewcase.storage.records import FORMAT, RECORDS, migrated
 
 _MANIFEST = "model.json"
 _MOST_BYTES = 16 * 2**30
@@ -46,14 +46,15 @@ def unpacked(path: Path) -> Any:
                     f"{path} has format {manifest['format']}, which is newer than this fewcase "
                     f"reads ({FORMAT}). Upgrade fewcase."
                 )
-            return _from_plain(manifest["model"], archive)
+            return _from_plain(migrated(manifest), archive)
     except InputError:
         raise
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except _DAMAGE as error:
         raise InputError(
-            f"{path} is damaged, or is not a fewcase model. Copy it again, or rerun `fewcase fit`."
+            f"{path} is damaged, or is not a fewcase model. The model comes before the cases; if "
+            "this is it, copy it again or rerun `fewcase fit`."
         ) from error
 
 

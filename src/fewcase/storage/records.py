@@ -10,7 +10,7 @@ from fewcase.arrays import Ints
 from fewcase.cases.cases import Extraction, Words
 from fewcase.models.features import Features
 
-FORMAT = 1
+FORMAT = 2
 
 RECORDS = {
     "training": "fewcase.storage.records:Training",
@@ -43,3 +43,15 @@ class Training:
     subjects: Ints | None
     hold_out: Ints | None
     blocks: Ints | None
+    balanced: bool | None
+    """Whether training labels are balanced on the confounds. None: that is still to be found."""
+    confounds_leave_sets: bool
+    """Whether the confounds are removed for the prediction sets too."""
+
+
+def migrated(manifest: dict[str, Any]) -> Any:
+    """The model of any earlier format, as this format would hold it. Its answers stay the same."""
+    model = manifest["model"]
+    if manifest["format"] < 2:
+        model["fields"] |= {"balanced": None, "confounds_leave_sets": False}
+    return model

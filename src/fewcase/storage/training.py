@@ -37,6 +37,8 @@ def record_of(cases: Cases, model: str, seed: int, options: Mapping[str, Any]) -
         subjects=_numbered(cases.groups),
         hold_out=_numbered(rows.hold_out),
         blocks=_numbered(rows.blocks),
+        balanced=None,
+        confounds_leave_sets=True,
     )
 
 

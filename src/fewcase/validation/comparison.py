@@ -59,9 +59,9 @@ class Comparison(Result):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """The paired differences with their intervals."""
-        from fewcase.report.comparison import plot_differences
+        from fewcase.report.comparison import draw_differences
 
-        return plot_differences(self, ax)
+        return draw_differences(self, ax)
 
     def __str__(self) -> str:
         from fewcase.report.comparison import comparison_text

@@ -49,20 +49,25 @@ class Confounding:
         If that is above chance, the features still tell the confounds, or removal has put them
         in. Then the model also trains on balanced labels.
         """
-        model, text_columns = bound.model, None
-        if isinstance(model, Encoding):
-            text_columns, model = model.text_columns, model.model
-        removal = ConfoundRemoval(model, self.confounds, text_columns)
-        n_cases = self.decoys.shape[1]
-        engine = Engine(Bound("", removal, bound.X[:n_cases]), self.n_classes, self.subjects, 1)
-        decoys = self.decoys if model.batched else self.decoys[:_SLOW_DECOYS]
-        folds = self.folds if model.batched else self.folds[:5]
+        known = replace(bound, X=bound.X[: self.decoys.shape[1]])
+        engine = Engine(
+            behind_removal(known, self.confounds, False), self.n_classes, self.subjects, 1
+        )
+        decoys = self.decoys if bound.model.batched else self.decoys[:_SLOW_DECOYS]
+        folds = self.folds if bound.model.batched else self.folds[:5]
         # A decoy that lacks a class has another level of chance.
         whole = np.all([(decoys == k).any(axis=1) for k in range(self.n_classes)], axis=0)
         decoys = decoys[whole] if whole.any() else decoys
         score = float(engine.balanced_accuracies(folds, decoys, None).mean())
         balance = score > 1 / self.n_classes + TOLERATED
-        return replace(bound, model=replace(removal, balance=balance)), score
+        return behind_removal(bound, self.confounds, balance), score
+
+
+def behind_removal(bound: Bound, confounds: Features, balance: bool) -> Bound:
+    model, text_columns = bound.model, None
+    if isinstance(model, Encoding):
+        text_columns, model = model.text_columns, model.model
+    return replace(bound, model=ConfoundRemoval(model, confounds, text_columns, balance))
 
 
 def propensities(confounds: Features, design: Design) -> Floats:

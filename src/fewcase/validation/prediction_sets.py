@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 
 from fewcase.arrays import Bools, Floats, Ints
 from fewcase.models.conformity import fewest_to_rule_out
+from fewcase.models.confounds import carrying
 from fewcase.models.encoding import encoded
-from fewcase.models.features import as_features
+from fewcase.models.features import Features, as_features
 from fewcase.parallel import one_thread
 from fewcase.result import NOT_IN_JSON, Result
 from fewcase.seeds import Seed, generator
@@ -61,9 +62,9 @@ class PredictionSets(Result):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """The kinds of answer in each true class."""
-        from fewcase.report.prediction_sets import plot_sets
+        from fewcase.report.prediction_sets import draw_sets
 
-        return plot_sets(self, ax)
+        return draw_sets(self, ax)
 
     def __str__(self) -> str:
         from fewcase.report.prediction_sets import sets_text
@@ -93,16 +94,20 @@ def prediction_sets(
 
 
 def run_prediction_sets(
-    X: Any, design: Design, alpha: float, rng: np.random.Generator
+    X: Any,
+    design: Design,
+    alpha: float,
+    rng: np.random.Generator,
+    confounds: Features | None = None,
 ) -> PredictionSets:
     """`prediction_sets`, for a design that is already checked."""
     needed, features = fewest_to_rule_out(alpha), as_features(X)
     design.check_cases(features)
     # Encoding reads no label and treats all rows alike, which is all that the guarantee needs.
-    values = encoded(features, len(design.labels))
+    values, adjust = carrying(encoded(features, len(design.labels)), confounds)
     units = _units(design, needed)
     with one_thread():
-        p_values, ranked = held_out_p_values(values, design.labels, units.ids, alpha, rng)
+        p_values, ranked = held_out_p_values(values, design.labels, units.ids, alpha, rng, adjust)
     sets = p_values > alpha
     covered = sets[np.arange(len(sets)), design.labels]
     counts = _outcome_counts(sets.sum(axis=1), covered, design)

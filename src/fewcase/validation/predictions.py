@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fewcase.arrays import Bools, Floats, Ints
 from fewcase.models.interface import Decision, Fold
@@ -52,3 +53,13 @@ class Predictions:
         """Cases by true class (rows) and predicted class (columns), averaged over the repeats."""
         members = np.eye(self.votes.shape[1])[self.labels[self.tested]]
         return np.asarray(members.T @ self.votes[self.tested])
+
+
+def class_column(predicted: Ints, names: Sequence[str]) -> NDArray[np.object_]:
+    """Class numbers as names; -1 is None."""
+    return np.array([*names, None], dtype=object)[predicted]
+
+
+def score_columns(scores: Floats, names: Sequence[str], probabilistic: bool) -> dict[str, Floats]:
+    kind = "probability" if probabilistic else "score"
+    return {f"{kind}_{name}": scores[:, k] for k, name in enumerate(names)}

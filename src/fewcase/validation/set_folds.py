@@ -3,12 +3,18 @@
 import numpy as np
 
 from fewcase.arrays import Floats, Ints
-from fewcase.models.conformity import FULL_LIMIT, full_p_values, one_class_each, ranking
+from fewcase.models.conformity import FULL_LIMIT, adjusted, full_p_values, one_class_each, ranking
+from fewcase.models.interface import Adjustment
 from fewcase.progress import track
 
 
 def held_out_p_values(
-    X: Floats, labels: Ints, subjects: Ints, alpha: float, rng: np.random.Generator
+    X: Floats,
+    labels: Ints,
+    subjects: Ints,
+    alpha: float,
+    rng: np.random.Generator,
+    adjust: Adjustment | None,
 ) -> tuple[Floats, Ints]:
     """P-values, (n_cases, n_classes), and the subjects of each class that others rank against.
 
@@ -18,12 +24,12 @@ def held_out_p_values(
     # One subject with most of the rows would need a round for each of them.
     affordable = len(sizes) * sizes.max() <= max(3 * len(X), 6000)
     if len(sizes) <= FULL_LIMIT + 1 and affordable and one_class_each(labels, subjects):
-        return _in_rounds(X, labels, subjects, rng)
-    return _in_folds(X, labels, subjects, alpha, rng)
+        return _in_rounds(X, labels, subjects, rng, adjust)
+    return _in_folds(X, labels, subjects, alpha, rng, adjust)
 
 
 def _in_rounds(
-    X: Floats, labels: Ints, subjects: Ints, rng: np.random.Generator
+    X: Floats, labels: Ints, subjects: Ints, rng: np.random.Generator, adjust: Adjustment | None
 ) -> tuple[Floats, Ints]:
     """Leave one subject out. A round takes one row of each, so its rows share one extended set."""
     n_classes, sizes = int(labels.max()) + 1, np.bincount(subjects)
@@ -32,17 +38,18 @@ def _in_rounds(
     p_values = np.empty((len(X), n_classes))
     for turn in track(range(sizes.max()), "Prediction sets", sizes.max()):
         rows, asked = queue[starts + turn % sizes], np.flatnonzero(sizes > turn)
-        p_values[rows[asked]] = full_p_values(
-            X if np.array_equal(rows, np.arange(len(X))) else X[rows],
-            labels[rows],
-            asked,
-            n_classes,
-        )[0]
+        cases = adjusted(X if np.array_equal(rows, np.arange(len(X))) else X[rows], adjust)
+        p_values[rows[asked]] = full_p_values(cases, labels[rows], asked, n_classes)[0]
     return p_values, np.bincount(labels[queue[starts]])
 
 
 def _in_folds(
-    X: Floats, labels: Ints, subjects: Ints, alpha: float, rng: np.random.Generator
+    X: Floats,
+    labels: Ints,
+    subjects: Ints,
+    alpha: float,
+    rng: np.random.Generator,
+    adjust: Adjustment | None,
 ) -> tuple[Floats, Ints]:
     """Split conformal prediction in folds drawn without the labels; small data get more folds."""
     n_classes, n_subjects = int(labels.max()) + 1, int(subjects.max()) + 1
@@ -54,6 +61,6 @@ def _in_folds(
         out = folds == fold
         seen, own = np.unique(labels[~out], return_inverse=True)
         if len(seen) > 1:
-            rank = ranking(X[~out], own, subjects[~out], alpha, seed, full_limit=0)
+            rank = ranking(X[~out], own, subjects[~out], alpha, seed, full_limit=0, adjust=adjust)
             p_values[np.ix_(out, seen)], ranked[fold, seen] = rank(X[out])[0], rank.sizes
     return p_values, ranked.min(axis=0)

@@ -60,9 +60,9 @@ class Evaluation(Result):
         return with_priors(self.predictions.scores, shares)
 
     def __str__(self) -> str:
-        from fewcase.report.evaluation import describe
+        from fewcase.report.evaluation import evaluation_text
 
-        return describe(self)
+        return evaluation_text(self)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the ROC curves."""

@@ -12,6 +12,7 @@ from fewcase.cases.cases import Rows
 from fewcase.cases.eeg.files import open_recording
 from fewcase.cases.eeg.recording import Recording, from_array
 from fewcase.cases.eeg_options import EEGOptions, given_directly
+from fewcase.cases.given import ROLES, given_as_values
 from fewcase.cases.header import require_columns
 from fewcase.cases.rows import read_rows
 from fewcase.cases.table_options import TableOptions, comma_separated
@@ -20,7 +21,6 @@ from fewcase.progress import track
 from fewcase.wording import listed
 
 COLUMN = "file"
-_ROLES = ("label", "subject", "hold_out", "block")
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Listing:
 
 
 def list_recordings(source: Any, table: TableOptions, options: EEGOptions) -> Listing:
-    given = {role: getattr(table, role) for role in _ROLES if np.ndim(getattr(table, role))}
+    given = given_as_values(table)
     table = replace(table, **{role: role for role in given})  # type: ignore[arg-type]
     is_array = options.sfreq is not None or getattr(source, "ndim", 0) == 3
     if options.eeg is None and not (is_array or given_directly(source)):
@@ -75,12 +75,12 @@ def list_recordings(source: Any, table: TableOptions, options: EEGOptions) -> Li
 
 def _read_listing(source: Any, table: TableOptions, column: str) -> Rows:
     """Options may also name what only the cases have, such as their trial or their metadata."""
-    later: dict[str, Any] = dict.fromkeys([*_ROLES, "subject_pattern"])
+    later: dict[str, Any] = dict.fromkeys([*ROLES, "subject_pattern"])
     first = replace(table, ignore=(), keep=(), categorical=(), **later)
     # The table is read for its columns' names, and again so that those with a role stay text.
     rows = read_rows(source, first, [column, *table.columns])
     require_columns(rows.table.columns, [column])
-    roles = {role: name for role in _ROLES if str(name := getattr(table, role)) in rows.table}
+    roles = {role: name for role in ROLES if str(name := getattr(table, role)) in rows.table}
     words = [name for name in comma_separated(table.categorical) if name in rows.table]
     if roles or words:
         rows = read_rows(source, replace(first, categorical=words, **roles), [column])

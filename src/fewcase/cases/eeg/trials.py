@@ -73,7 +73,7 @@ def find_trials(
     rows, kept = _with_roles(table, options, listing)
     if within:
         place = [] if listing.recordings[0].name == ARRAY else [listing.column, "onset"]
-        rows = replace(rows, ids=None, id_column=None, identifying=place)
+        rows = replace(rows, ids=None, id_column=None, identifying=place, index=None)
     return Trials(rows, [intervals[k] for k in kept], recording_of[kept], within)
 
 

@@ -5,12 +5,17 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from fewcase.arrays import Floats, Ints
 from fewcase.cases.cases import Cases, Rows
+from fewcase.cases.given import as_columns
+from fewcase.cases.header import require_columns
 from fewcase.cases.rows import read_rows
 from fewcase.cases.table_options import TableOptions
+from fewcase.cases.volume_options import is_scan
 from fewcase.cases.volumes.atlas import Atlas
+from fewcase.cases.volumes.files import Image
 from fewcase.cases.volumes.grid import Grid
 from fewcase.cases.volumes.intensity import normalise, smooth
 from fewcase.cases.volumes.masking import read_voxels
@@ -46,9 +51,21 @@ class VolumeExtraction:
     atlas: Atlas | None
 
     def new_cases(self, source: Any, table: TableOptions) -> Cases:
-        """Read the scans that a table names, as the training scans were read."""
-        rows = read_rows(source, table, [self.column or "file"])
-        scans = Scans.of(rows, self.column or "file", self.grid)
+        """Read scans, or those that a table names, as the training scans were read."""
+        column, given = (
+            self.column or "file",
+            source if isinstance(source, list | tuple) else [source],
+        )
+        if directly := all(map(is_scan, given)):
+            source, column = _listing(given), "file"
+        rows = read_rows(*as_columns(source, table), [column])
+        if directly:
+            rows = replace(rows, ids=None, id_column=None, identifying=[column])
+        elif not is_scan(column):
+            require_columns(
+                rows.table.columns, [column], "Name the column of scans with --images. "
+            )
+        scans = Scans.of(rows, column, self.grid)
         values, reference_values = read_voxels(scans, self.voxels, self.reference)
         for case, parts in enumerate(zip(values, reference_values, strict=True)):
             if missing := sum(int((~np.isfinite(part)).sum()) for part in parts):
@@ -58,6 +75,11 @@ class VolumeExtraction:
                 )
         return self.cases(rows, scans, values, reference_values)
 
+    def place(self, feature: int) -> str:
+        index = np.unravel_index(self.voxels[feature], self.grid.shape, order="F")
+        x, y, z = (self.grid.affine @ [*index, 1])[:3]
+        return f"the voxel at ({x:z.0f}, {y:z.0f}, {z:z.0f}) mm"
+
     def cases(self, rows: Rows, scans: Scans, values: Floats, reference_values: Floats) -> Cases:
         """Normalise and smooth `values` in place. Each scan is treated on its own."""
         normalise(values, self.intensity, reference_values, scans.name)
@@ -66,3 +88,8 @@ class VolumeExtraction:
         inputs = [*rows.inputs, *(path for image in scans.images for path in image.paths)]
         features = Features(values, VoxelNames(len(self.voxels)))
         return Cases(replace(rows, inputs=inputs), features, self)
+
+
+def _listing(files: Sequence[Any]) -> pd.DataFrame:
+    """One row for each volume."""
+    return pd.DataFrame({"file": [str(f) for f in files for _ in range(Image.open(f).n_volumes)]})

@@ -38,7 +38,8 @@ class Image:
         else:
             name = str(source)
             if not Path(name).is_file():
-                raise InputError(f"There is no {role} file {name}. Check its name and folder.")
+                where = " Paths in a table are relative to the table." if role == "scan" else ""
+                raise InputError(f"There is no {role} file {name}. Check its name.{where}")
             with _naming(name):
                 image = nibabel.load(name)
         if getattr(image, "affine", None) is None or image.get_data_dtype().kind not in "fiub":

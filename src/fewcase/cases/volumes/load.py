@@ -11,14 +11,14 @@ from fewcase.arrays import Ints
 from fewcase.cases.cases import Cases, Rows
 from fewcase.cases.paths import located
 from fewcase.cases.table_options import comma_separated
-from fewcase.cases.volume_options import VolumeOptions
+from fewcase.cases.volume_options import VolumeOptions, is_scan
 from fewcase.cases.volumes.atlas import Atlas, resampled
 from fewcase.cases.volumes.atlas_names import names_file_beside, read_names
 from fewcase.cases.volumes.extraction import VolumeExtraction
 from fewcase.cases.volumes.files import Image
 from fewcase.cases.volumes.grid import Grid
 from fewcase.cases.volumes.masking import read_masked
-from fewcase.cases.volumes.scans import IMAGE_SUFFIXES, Scans
+from fewcase.cases.volumes.scans import Scans
 from fewcase.cases.volumes.series import with_default_blocks
 from fewcase.errors import InputError
 from fewcase.result import Finding
@@ -114,7 +114,7 @@ class _Sources:
     def reference(self, source: Any, atlas: Atlas | None) -> Ints:
         if source is None:
             return np.empty(0, dtype=np.intp)
-        is_image = hasattr(source, "dataobj") or str(source).lower().endswith(IMAGE_SUFFIXES)
+        is_image = hasattr(source, "dataobj") or is_scan(source)
         if atlas is not None and not is_image:
             regions = source if isinstance(source, Sequence) else [source]
             return atlas.voxels_of(comma_separated(regions))

@@ -14,13 +14,12 @@ from fewcase.arrays import Ints
 from fewcase.cases.cases import Rows
 from fewcase.cases.header import require_columns
 from fewcase.cases.paths import located, path_in_cell
+from fewcase.cases.volume_options import is_scan
 from fewcase.cases.volumes.files import Image
 from fewcase.cases.volumes.grid import Grid, Turn
 from fewcase.errors import InputError
 from fewcase.progress import track
 from fewcase.wording import counted
-
-IMAGE_SUFFIXES = (".nii", ".gz", ".hdr", ".img")
 
 
 @dataclass(frozen=True)
@@ -85,7 +84,7 @@ class Scans:
 
 
 def _file_names(table: pd.DataFrame, images: str, folder: Path) -> pd.Series:
-    if images not in table.columns and images.lower().endswith(IMAGE_SUFFIXES):
+    if images not in table.columns and is_scan(images):
         return pd.Series(str(located(images, folder)), index=table.index)
     require_columns(table.columns, [images])
     return table[images].astype(object).map(lambda cell: _path(cell, folder), na_action="ignore")

@@ -95,6 +95,8 @@ class Forecast(Result):
     @property
     def sizes_are(self) -> str:
         """The words that follow a size."""
+        if self.total == self.per_class:  # each subject is in every class
+            return "in all"
         return "per class" if len(set(self.classes.values())) == 1 else "in the smallest class"
 
     def at(self, n: float) -> Estimate:
@@ -104,9 +106,9 @@ class Forecast(Result):
         return self.band.at(min(n, max(HORIZON, self.per_class)))
 
     def __str__(self) -> str:
-        from fewcase.report.forecast import describe
+        from fewcase.report.forecast import forecast_text
 
-        return describe(self)
+        return forecast_text(self)
 
     def paragraph(self) -> str:
         """The forecast in sentences, for a grant or protocol."""

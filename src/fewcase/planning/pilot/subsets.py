@@ -41,16 +41,14 @@ def _mean_size(design: Design, folds: list[Fold]) -> float:
 
 
 def measure_pilot(
-    engine: Engine, design: Design, rng: np.random.Generator, evaluation: Evaluation | None
+    engine: Engine, design: Design, rng: np.random.Generator, evaluation: Evaluation
 ) -> tuple[Evaluation, list[Measured]]:
     """An evaluation on the default folds, and the learning curve that ends in it.
 
     The given `evaluation` serves if it has such folds: they are what the rule was fitted to.
     """
     folds = draw_folds(design, None, np.random.default_rng(0))  # only their sizes matter
-    if evaluation is None:
-        evaluation = run_evaluation(engine, design, None, 0, rng)
-    elif evaluation.folds != folds.description:
+    if evaluation.folds != folds.description:
         with suppress(ValueError):  # the model may need the larger folds that it was given
             evaluation = run_evaluation(engine, design, None, 0, rng)
     size = max(_mean_size(design, folds.folds), 1.0)
