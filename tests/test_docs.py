@@ -5,7 +5,6 @@ import shlex
 from pathlib import Path
 
 import pytest
-import typer
 
 import fewcase
 from fewcase.cli.main import app
@@ -15,7 +14,7 @@ PAGES = {
     str(path.relative_to(ROOT)): path.read_text()
     for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 }
-COMMANDS = typer.main.get_command(app).commands
+COMMANDS = app.commands
 
 
 def options_of(command):

@@ -6,7 +6,6 @@ from functools import cache, partial
 from typing import Any, TypeVar
 
 import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
-from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
@@ -24,10 +23,18 @@ def one_thread() -> AbstractContextManager[Any]:
     return limit
 
 
+def workers(jobs: int | None) -> int:
+    from joblib import effective_n_jobs  # not at the top, since predicting needs none of joblib
+
+    return int(effective_n_jobs(jobs))
+
+
 def in_parallel(
     function: Callable[[T], R], tasks: Iterable[T], jobs: int | None, *, threads: bool
 ) -> Iterator[R]:
     """Yield `function(task)` in order. `threads` is a hint that `parallel_config` overrides."""
+    from joblib import Parallel, delayed
+
     run = Parallel(jobs, prefer="threads" if threads else "processes", return_as="generator")
     with one_thread():
         # Dask keeps a large argument on one worker and loses it with that worker. Inside the
@@ -36,6 +43,8 @@ def in_parallel(
 
 
 def _on_one_thread(function: Callable[[T], R], task: T) -> R:
+    from joblib import parallel_config
+
     # On a cluster, joblib would otherwise spread a task's own loops over the workers again.
     with one_thread(), parallel_config(backend="sequential"):
         return function(task)

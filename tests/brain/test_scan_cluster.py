@@ -6,9 +6,9 @@ import signal
 
 import pytest
 from brain.scan_files import study, volumes, write
+from click.testing import CliRunner
 from distributed import Client, LocalCluster
 from joblib import parallel_config
-from typer.testing import CliRunner
 
 from fewcase.cli import cluster as cluster_option
 from fewcase.cli.main import app

@@ -9,10 +9,10 @@ import nibabel as nib
 import numpy as np
 import pytest
 from brain.scan_files import AFFINE, ATLAS, BRAIN, LABELS, in_brain, load, study, volumes, write
+from click.testing import CliRunner
 from matplotlib import pyplot as plt
 from sklearn.decomposition import PCA
 from support import shared
-from typer.testing import CliRunner
 
 import fewcase
 from fewcase.analyses.maps import activation_patterns

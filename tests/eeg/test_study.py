@@ -8,9 +8,9 @@ import mne
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from eeg_support import CHANNELS, QUICK, cases_of, codes, noise, raw_of, run_of, save, trial_marks
 from support import shared
-from typer.testing import CliRunner
 
 import fewcase
 from fewcase.analyses.setup import design_of

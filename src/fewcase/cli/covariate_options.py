@@ -1,15 +1,18 @@
 """The options for columns that describe the cases."""
 
-from typing import Annotated
+from click import option
 
-from typer import Option
+from fewcase.cli.options import together
 
-
-def covariate_options(
-    confounds: Annotated[
-        str | None, Option(help="Columns whose effect is removed inside each fold: age,sex.")
-    ] = None,
-    describe: Annotated[
-        str | None, Option(help="Columns to summarise by class, with errors by subgroup: age,sex.")
-    ] = None,
-) -> None: ...
+covariate_options = together(
+    option(
+        "--confounds",
+        metavar="COLUMNS",
+        help="Columns whose effect is removed inside each fold: age,sex.",
+    ),
+    option(
+        "--describe",
+        metavar="COLUMNS",
+        help="Columns to summarise by class, with errors by subgroup: age,sex.",
+    ),
+)

@@ -1,30 +1,34 @@
 """The options for recordings."""
 
-from typing import Annotated
+from click import option
 
-from typer import Option
+from fewcase.cli.options import together
 
-
-def eeg_options(
-    eeg: Annotated[str | None, Option(help="The column of EEG files.")] = None,
-    events: Annotated[
-        str | None, Option(help="One case per annotated interval, as in T1=left,T2=right.")
-    ] = None,
-    interval: Annotated[
-        str | None,
-        Option(help="Seconds to use from each event or recording, as in 0.5,4.  [default: all]"),
-    ] = None,
-    channels: Annotated[
-        str | None, Option(help="The channels to use: C3,C4.  [default: all EEG]")
-    ] = None,
-    preset: Annotated[
-        str | None, Option(help="EEG features: standard, or salazar for the paper's seven.")
-    ] = None,
-    window: Annotated[
-        float | None, Option(help="Seconds in each spectral window.  [default: 2]")
-    ] = None,
-    equal_length: Annotated[
-        bool | None,
-        Option(help="Use as much EEG from every case.  [default: if length goes with class]"),
-    ] = None,
-) -> None: ...
+eeg_options = together(
+    option("--eeg", metavar="COLUMN", help="The column of EEG files."),
+    option(
+        "--events",
+        metavar="EVENTS",
+        help="One case per annotated interval, as in T1=left,T2=right.",
+    ),
+    option(
+        "--interval",
+        metavar="START,END",
+        help="Seconds to use from each event or recording, as in 0.5,4.  [default: all]",
+    ),
+    option("--channels", metavar="NAMES", help="The channels to use: C3,C4.  [default: all EEG]"),
+    option(
+        "--preset", metavar="NAME", help="EEG features: standard, or salazar for the paper's seven."
+    ),
+    option(
+        "--window",
+        type=float,
+        metavar="SECONDS",
+        help="Seconds in each spectral window.  [default: 2]",
+    ),
+    option(
+        "--equal-length/--no-equal-length",
+        default=None,
+        help="Use as much EEG from every case.  [default: if length goes with class]",
+    ),
+)

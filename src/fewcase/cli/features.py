@@ -1,36 +1,40 @@
 """`fewcase features`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Argument, Option, echo
+from click import command, echo
 
 from fewcase.cli.eeg_options import eeg_options
-from fewcase.cli.options import given, one_or_all, with_options
+from fewcase.cli.options import (
+    given,
+    out_option,
+    source_argument,
+)
 from fewcase.cli.progress_bar import progress_bars
 from fewcase.cli.table_options import table_options
 from fewcase.output import check_csv_name, write_files
+from fewcase.wording import counted
 
 
-@with_options(table_options, eeg_options)
-def features(
-    sources: Annotated[
-        list[Path],
-        Argument(metavar="RECORDINGS", help="EEG recordings, or a table of them with --eeg."),
-    ],
-    out: Annotated[Path | None, Option(help="The CSV file to write.  [default: print it]")] = None,
-    **options: Any,
-) -> None:
-    """Save the features of EEG recordings as a table, one row per case."""
+@command()
+@source_argument
+@out_option("The CSV file to write.  [default: print it]")
+@table_options
+@eeg_options
+def features(out: Path | None, **options: Any) -> None:
+    """Save the features of EEG recordings as a table, one row per case.
+
+    TABLE lists the recordings in the column --eeg. They may be given in its place.
+    """
     from fewcase.cases.eeg.table import as_table, measured_cases
     from fewcase.report.spreadsheet import as_csv
     from fewcase.report.terminal import printable
-    from fewcase.wording import counted
 
     if out is not None:
         check_csv_name(out)
     with progress_bars():
-        cases = measured_cases(one_or_all(sources), **given(options))
+        cases = measured_cases(**given(options))
     table = as_table(cases)
     for finding in cases.rows.findings:
         echo(printable(f"{finding.message} [{finding.code}]"), err=True)

@@ -4,7 +4,7 @@ import atexit
 import gc
 import sys
 
-import typer
+import click
 
 from fewcase.cli.features import features
 from fewcase.cli.fitting import fit, predict
@@ -12,15 +12,14 @@ from fewcase.cli.plan import plan
 from fewcase.cli.study import demo, study
 from fewcase.errors import InputError
 
-app = typer.Typer(
-    help="Classification when labelled cases are few and costly.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
+
+@click.group(
+    commands=[demo, plan, study, fit, predict, features],
+    context_settings={"show_default": True, "max_content_width": 100},
 )
-for command in (demo, plan, study, fit, predict, features):
-    app.command()(command)
+@click.version_option(package_name="fewcase", message="fewcase %(version)s")
+def app() -> None:
+    """Classification when labelled cases are few and costly. To begin, try `fewcase demo`."""
 
 
 def main() -> None:
@@ -32,5 +31,5 @@ def main() -> None:
     try:
         app()
     except InputError as error:
-        typer.echo(f"Error: {error}", err=True)
+        click.echo(f"Error: {error}", err=True)
         sys.exit(2)

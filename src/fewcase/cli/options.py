@@ -1,46 +1,33 @@
 """Options that mean the same in every command."""
 
 from collections.abc import Callable
-from inspect import Parameter, signature
+from functools import reduce
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Argument, Option
+import click
+from click import argument, option
 
 from fewcase.errors import InputError
 
-Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
-RandomSeed = Annotated[int, Option("--seed", min=0, help="The same seed gives the same result.")]
-Jobs = Annotated[int, Option(help="Cores to use; -1 is all. It does not change the result.")]
-Alpha = Annotated[float, Option(help="How often a prediction set may miss the true class.")]
-Sources = Annotated[
-    list[Path],
-    Argument(metavar="TABLE", help="One row per case, or recordings with --events."),
-]
-ModelFile = Annotated[Path, Argument(help="A file that `fewcase fit` wrote.")]
-Prevalence = Annotated[
-    str | None, Option(help="The positive class's share where it will be used, or A=0.7,B=0.3.")
-]
-
-Command = Callable[..., None]
+Decorator = Callable[[Any], Any]
+PATH = click.Path(path_type=Path)
 
 
-def with_options(*groups: Command) -> Callable[[Command], Command]:
-    """Give a command's `**options` the parameters of these functions, which only declare them."""
-
-    def extend(command: Command) -> Command:
-        declared = [p for f in (command, *groups) for p in signature(f).parameters.values()]
-        parameters = [
-            p.replace(kind=Parameter.KEYWORD_ONLY) for p in declared if p.kind != p.VAR_KEYWORD
-        ]
-        command.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
-        command.__annotations__ = {p.name: p.annotation for p in parameters}
-        return command
-
-    return extend
+def together(*options: Decorator) -> Decorator:
+    """Several options as one, which --help lists in this order."""
+    return lambda command: reduce(lambda so_far, add: add(so_far), reversed(options), command)
 
 
-def parse_prevalence(text: str | None) -> float | dict[str, float] | None:
+def out_option(text: str, **settings: Any) -> Decorator:
+    return option("--out", type=PATH, help=text, **settings)
+
+
+def _one_or_all(context: click.Context, parameter: click.Parameter, paths: Any) -> Any:
+    return paths[0] if len(paths) == 1 else list(paths)
+
+
+def _shares(context: click.Context, parameter: click.Parameter, text: str | None) -> Any:
     if text is None:
         return None
     try:
@@ -52,8 +39,27 @@ def parse_prevalence(text: str | None) -> float | dict[str, float] | None:
         raise InputError(f"--prevalence takes 0.1 or A=0.9,B=0.1, not {text!r}.") from error
 
 
-def one_or_all(sources: list[Path]) -> Path | list[Path]:
-    return sources[0] if len(sources) == 1 else sources
+source_argument = argument(
+    "source", nargs=-1, required=True, type=PATH, metavar="TABLE", callback=_one_or_all
+)
+json_option = option("--json", is_flag=True, help="Print the result as JSON.")
+seed_option = option(
+    "--seed",
+    "rng",
+    type=click.IntRange(0),
+    default=0,
+    metavar="N",
+    help="The same seed gives the same result.",
+)
+alpha_option = option(
+    "--alpha", default=0.1, help="How often a prediction set may miss the true class."
+)
+prevalence_option = option(
+    "--prevalence",
+    metavar="SHARE",
+    callback=_shares,
+    help="The positive class's share where it will be used, or A=0.7,B=0.3.",
+)
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:

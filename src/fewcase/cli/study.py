@@ -3,25 +3,22 @@
 import shlex
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-from typer import Option, echo
+from click import command, echo, option
 
 import fewcase
 from fewcase.cli.cluster import on_cluster
 from fewcase.cli.covariate_options import covariate_options
 from fewcase.cli.eeg_options import eeg_options
 from fewcase.cli.options import (
-    Alpha,
-    Jobs,
-    Json,
-    Prevalence,
-    RandomSeed,
-    Sources,
+    alpha_option,
     given,
-    one_or_all,
-    parse_prevalence,
-    with_options,
+    json_option,
+    out_option,
+    prevalence_option,
+    seed_option,
+    source_argument,
 )
 from fewcase.cli.progress_bar import progress_bars
 from fewcase.cli.table_options import table_options
@@ -33,58 +30,48 @@ if TYPE_CHECKING:
     from fewcase.outcome import Study
 
 
-@with_options(table_options, covariate_options, volume_options, eeg_options)
+@command()
+@source_argument
+@option(
+    "--model", default="auto", help=f"One of {', '.join(MODEL_NAMES)}; or several, to compare: a,b."
+)
+@option("--cv", help="loo, or a number of folds.  [default: repeated 5 folds]")
+@option("--permutations", default=999, help="0 skips the permutation test.")
+@prevalence_option
+@option("--target", type=float, help="Forecast the cases needed for this balanced accuracy.")
+@alpha_option
+@seed_option
+@option("--jobs", default=-1, help="Cores to use; -1 is all. It does not change the result.")
+@option("--scheduler", metavar="ADDRESS", help="A Dask scheduler to run on.")
+@out_option("A folder for the report, the JSON and the predictions.")
+@json_option
+@table_options
+@covariate_options
+@volume_options
+@eeg_options
 def study(
-    sources: Sources,
-    model: Annotated[
-        str, Option(help=f"One of {', '.join(MODEL_NAMES)}; or several, to compare: a,b.")
-    ] = "auto",
-    cv: Annotated[
-        str | None, Option(help="loo, or a number of folds.  [default: repeated 5 folds]")
-    ] = None,
-    permutations: Annotated[int, Option(help="0 skips the permutation test.")] = 999,
-    prevalence: Prevalence = None,
-    target: Annotated[
-        float | None, Option(help="Forecast the cases needed for this balanced accuracy.")
-    ] = None,
-    alpha: Alpha = 0.1,
-    seed: RandomSeed = 0,
-    jobs: Jobs = -1,
-    scheduler: Annotated[str | None, Option(help="The address of a Dask scheduler.")] = None,
-    out: Annotated[
-        Path | None, Option(help="A folder for the report, the JSON and the predictions.")
-    ] = None,
-    json: Json = False,
-    **options: Any,
+    cv: str | None, scheduler: str | None, out: Path | None, json: bool, **options: Any
 ) -> None:
-    """Say how well the label can be predicted, and how far to trust that."""
+    """Say how well the label can be predicted, and how far to trust that.
+
+    TABLE has one row per case. With --events, give the recordings in its place.
+    """
     if out is not None:
         check_folder(out)
     with progress_bars(), on_cluster(scheduler):
-        result = fewcase.study(
-            one_or_all(sources),
-            model=model,
-            cv=int(cv) if cv and cv.isdecimal() else cv,
-            permutations=permutations,
-            prevalence=parse_prevalence(prevalence),
-            target=target,
-            alpha=alpha,
-            rng=seed,
-            jobs=jobs,
-            **given(options),
-        )
+        result = fewcase.study(cv=int(cv) if cv and cv.isdecimal() else cv, **given(options))
     _deliver(result, out, json)
 
 
-def demo(
-    seed: RandomSeed = 0,
-    out: Annotated[Path, Option(help="A folder for the report.")] = Path("fewcase-demo"),
-    json: Json = False,
-) -> None:
+@command()
+@seed_option
+@out_option("A folder for the report.", default="fewcase-demo")
+@json_option
+def demo(rng: int, out: Path, json: bool) -> None:
     """Study 60 cases of the Wisconsin breast cancer data."""
     from fewcase.cases.demo import demo_table
 
-    _deliver(fewcase.study(demo_table(), "diagnosis", rng=seed), out, json)
+    _deliver(fewcase.study(demo_table(), "diagnosis", rng=rng), out, json)
 
 
 def _deliver(result: "Study", out: Path | None, json: bool) -> None:

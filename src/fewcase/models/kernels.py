@@ -100,4 +100,7 @@ def _floats(block: Floats) -> Floats:
 
 def _products(z: Floats, n_reference: int) -> Floats:
     """BLAS halves the work for a matrix times its own transpose, which pays for a few more rows."""
-    return (z @ z.T)[:, :n_reference] if len(z) < 1.3 * n_reference else z @ z[:n_reference].T
+    if len(z) < 1.3 * n_reference:
+        return (z @ z.T)[:, :n_reference]
+    reference = z[:n_reference]
+    return np.vstack([reference @ reference.T, z[n_reference:] @ reference.T])

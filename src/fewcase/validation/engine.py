@@ -7,14 +7,13 @@ from itertools import chain
 from typing import TypeVar
 
 import numpy as np
-from joblib import effective_n_jobs
 
 from fewcase.arrays import Floats, Ints, batches
 from fewcase.errors import InputError
 from fewcase.models.binding import Bound
 from fewcase.models.deciding import decide
 from fewcase.models.interface import Decision, Fold, PreparedFold
-from fewcase.parallel import in_parallel, one_thread
+from fewcase.parallel import in_parallel, one_thread, workers
 from fewcase.progress import track
 
 R = TypeVar("R")
@@ -52,11 +51,10 @@ class Engine:
         self, visit: Callable[[PreparedFold, Fold], R], folds: Sequence[Fold], activity: str | None
     ) -> Iterator[R]:
         """Yield `visit(prepared, fold)` for each fold in order. `activity` names a progress bar."""
-        workers = effective_n_jobs(self.jobs)
-        if workers == 1:
+        if workers(self.jobs) == 1:
             results = self._visit(visit, folds)
         else:
-            size = -(-len(folds) // (_TASKS_PER_JOB * workers))
+            size = -(-len(folds) // (_TASKS_PER_JOB * workers(self.jobs)))
             tasks = (folds[part] for part in batches(len(folds), size))
             run = partial(self._visit_all, visit)
             threads = self.bound.model.batched

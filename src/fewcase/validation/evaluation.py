@@ -7,11 +7,11 @@ from time import perf_counter
 from typing import Any
 
 import numpy as np
-from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 
 from fewcase.models.binding import bind
 from fewcase.models.interface import Fold
+from fewcase.parallel import workers
 from fewcase.seeds import Seed, generator
 from fewcase.validation.auc import pooled_auc
 from fewcase.validation.design import Design, make_design
@@ -140,7 +140,7 @@ def _announce_time(
     serial = Engine(engine.bound, engine.n_classes, engine.subjects, jobs=1)
     start = perf_counter()
     serial.balanced_accuracies(folds[:1], design.labels[None], None)
-    seconds = (perf_counter() - start) * fits / effective_n_jobs(engine.jobs)
+    seconds = (perf_counter() - start) * fits / workers(engine.jobs)
     if seconds > _LONG_SECONDS:
         _log.warning(
             "%s needs up to %s fits: about %s. It stops sooner if the score is clearly chance; "
