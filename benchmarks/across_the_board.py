@@ -3,7 +3,8 @@
     make bench    # or: python benchmarks/across_the_board.py [JOB ...]
 
 Every figure is a whole process on one thread, imports included. "First" starts with an empty
-Numba cache, so it includes compiling. The ratio is the peer's time over the second run's.
+Numba cache, so it includes compiling. The ratio is the peer's time over the second run's. A study
+has a second, harder peer: board/by_hand.py.
 """
 
 import os
@@ -99,9 +100,13 @@ def time_job(name, scratch):
             run, [sys.executable, str(BOARD / "peers.py"), *peer.format(*size).split()]
         )
         theirs += float(rest.split()[-1])
+        by_hand = ""
+        if name.startswith("study"):
+            seconds = steady(run, [sys.executable, str(BOARD / "by_hand.py"), peer])[0]
+            by_hand = f"{seconds:.2f} ({seconds / second:.1f})"
         print(
             f"| {name} | {' × '.join(map(str, size))} | {first:.1f} | {second:.2f} "
-            f"| {python[0]:.2f} | {theirs:,.2f} | {theirs / second:,.1f} "
+            f"| {python[0]:.2f} | {theirs:,.2f} | {theirs / second:,.2f} | {by_hand} "
             f"| {memory:.0f} | {their_memory:.0f} |",
             flush=True,
         )
@@ -120,9 +125,7 @@ def time_start_up(scratch):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         time_start_up(Path(scratch))
-        print(
-            "\n| Job | Input | First, s | Second, s | Python, s | Peer, s | Ratio | MB | Peer, MB |"
-        )
-        print("|---" * 9 + "|")
+        print("\n| Job | Input | First, s | Second, s | Python, s | Peer, s | Ratio ", end="")
+        print("| By hand, s (ratio) | MB | Peer, MB |\n" + "|---" * 10 + "|")
         for job in sys.argv[1:] or JOBS:
             time_job(job, Path(scratch))

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import gaussian_filter
 
+CHANNELS = "Fp1 Fpz Fp2 F7 F3 Fz F4 F8 T7 C3 Cz C4 T8 P7 P3 Pz P4 P8 O1 Oz O2"
+
 
 def table(folder, n, n_features):
     """Correlated, skewed features with 2% gaps, as cases.csv and new.csv."""
@@ -46,29 +48,7 @@ def scans(folder, n, side):
 def recordings(folder, n_subjects, seconds):
     """Two 21-channel recordings for each subject, with more alpha in one."""
     rng = np.random.default_rng(seconds)
-    names = [
-        "Fp1",
-        "Fpz",
-        "Fp2",
-        "F7",
-        "F3",
-        "Fz",
-        "F4",
-        "F8",
-        "T7",
-        "C3",
-        "Cz",
-        "C4",
-        "T8",
-        "P7",
-        "P3",
-        "Pz",
-        "P4",
-        "P8",
-        "O1",
-        "Oz",
-        "O2",
-    ]
+    names = CHANNELS.split()
     alpha, rows = np.sin(2 * np.pi * 10 * np.arange(200 * seconds) / 200), []
     for i in range(2 * n_subjects):
         signal = rng.normal(size=(21, len(alpha))) + alpha * rng.uniform(0.1, 0.4 + 0.3 * (i % 2))

@@ -72,16 +72,20 @@ def study_table():
     return permutation_seconds(logistic(), X.to_numpy(), y, repeats=2)
 
 
-def study_scans():
-    """One Gram matrix for the whole brain and for each region, and an SVM on each."""
+def masked_scans():
     from nilearn.maskers import NiftiMasker
-    from sklearn.svm import SVC
 
     table, y = read("cases.csv")
     masker = NiftiMasker(standardize=None)
     X = masker.fit_transform(list(table["file"]))
-    X /= X.mean(axis=1, keepdims=True)
-    atlas = masker.transform("atlas.nii.gz").ravel()
+    return X / X.mean(axis=1, keepdims=True), y, masker.transform("atlas.nii.gz").ravel()
+
+
+def study_scans():
+    """One Gram matrix for the whole brain and for each region, and an SVM on each."""
+    from sklearn.svm import SVC
+
+    X, y, atlas = masked_scans()
     grams = [part @ part.T for part in (X, *(X[:, atlas == k] for k in np.unique(atlas)))]
     return len(grams) * permutation_seconds(SVC(kernel="precomputed"), grams[1], y, repeats=2)
 

@@ -35,6 +35,8 @@ class Columns:
     """For a finding's code, the columns that it would be about if they were features."""
     faults: Mapping[str, str]
     """For a column that cannot be a feature as it stands, the reason."""
+    table: Table
+    numbers: Numbers
 
 
 def read_columns(table: Table, options: TableOptions) -> Columns:
@@ -82,7 +84,9 @@ def read_columns(table: Table, options: TableOptions) -> Columns:
     for name in table.objects.keys() - roles:
         words[name] = table.objects[name]
         faults[name] = f"Column {name!r} holds neither numbers nor words. Name it in --ignore."
-    return Columns(_frame(table.names, numbers.values, words), dict(remarks), faults)
+    return Columns(
+        _frame(table.names, numbers.values, words), dict(remarks), faults, table, numbers
+    )
 
 
 def stray_message(table: Table, numbers: Numbers, j: int) -> str:

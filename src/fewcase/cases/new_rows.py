@@ -12,7 +12,6 @@ from fewcase.cases.cases import Cases
 from fewcase.cases.columns import stray_message
 from fewcase.cases.header import require_header
 from fewcase.cases.labels import class_renaming, read_labels
-from fewcase.cases.numbers import read_numbers
 from fewcase.cases.rows import all_rows, with_groups
 from fewcase.cases.table_options import TableOptions
 from fewcase.cases.words import MISSING, as_words, known_spelling
@@ -25,14 +24,14 @@ def new_table_cases(source: Any, options: TableOptions, like: Features) -> Cases
 
     With a label column, a row that has no label, or none of `options.classes`, gets None.
     """
-    table, rows = all_rows(source, replace(options, ignore=(), keep=like.names), like.names)
+    columns, rows = all_rows(source, replace(options, ignore=(), keep=like.names), like.names)
+    table, numbers = columns.table, columns.numbers
     require_header(table, options, like.names)
     places = pd.Index(table.names).get_indexer(list(like.names))
-    numbers = read_numbers(table.cells, options.decimal, options.missing_words)
     for k in np.flatnonzero(numbers.unread[:, places].any(axis=0)).tolist():
         if k not in like.levels:
             raise InputError(stray_message(table, numbers, places[k]))
-    values, levels = np.ascontiguousarray(numbers.values[:, places]), {}
+    values, levels = numbers.values.take(places, axis=1), {}
     for k, known in like.levels.items():
         words = as_words(table.cells[:, places[k]].text(), MISSING | options.missing_words)
         values[:, k], levels[k] = _numbered(words, known)

@@ -11,13 +11,12 @@ import pandas as pd
 
 from fewcase.cases.cases import Rows, Words
 from fewcase.cases.checks.identifiers import names_subjects
-from fewcase.cases.columns import read_columns
+from fewcase.cases.columns import Columns, read_columns
 from fewcase.cases.header import require_header
 from fewcase.cases.joining import with_labels
 from fewcase.cases.labels import choose_classes, likely_positive, read_labels
 from fewcase.cases.paths import paths_among
 from fewcase.cases.reading import read_table
-from fewcase.cases.saved.layout import Table
 from fewcase.cases.table_options import TableOptions, comma_separated
 from fewcase.cases.words import spellings, tidy
 from fewcase.errors import InputError
@@ -29,10 +28,10 @@ def read_rows(source: Any, options: TableOptions, wanted: Collection[str] = ()) 
 
     `wanted` names other columns that the caller expects, which helps to find the header.
     """
-    table, rows = all_rows(source, options, wanted)
+    columns, rows = all_rows(source, options, wanted)
     if options.label is None:
         return with_groups(rows)
-    words, findings = read_labels(table.text(str(options.label)), options)
+    words, findings = read_labels(columns.table.text(str(options.label)), options)
     given = pd.Series(words, rows.table.index, dtype=object)
     if count := int(given.isna().sum()):
         were = "row with no label was" if count == 1 else "rows with no label were"
@@ -51,7 +50,7 @@ def read_rows(source: Any, options: TableOptions, wanted: Collection[str] = ()) 
     return with_groups(labelled)
 
 
-def all_rows(source: Any, options: TableOptions, wanted: Collection[str]) -> tuple[Table, Rows]:
+def all_rows(source: Any, options: TableOptions, wanted: Collection[str]) -> tuple[Columns, Rows]:
     """The cells, and every row of them, as yet with no labels or groups."""
     table = read_table(source, options, [*options.columns, *wanted])
     added: list[str] = []
@@ -62,7 +61,7 @@ def all_rows(source: Any, options: TableOptions, wanted: Collection[str]) -> tup
     columns = read_columns(table, options)
     paths = paths_among(source)
     kept = comma_separated(options.keep)
-    return table, Rows(
+    return columns, Rows(
         columns.frame,
         labels=None,
         reserved=[*options.roles, *comma_separated(options.ignore), *(set(added) - set(kept))],

@@ -9,7 +9,6 @@ from typing import AnyStr
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from clevercsv import Detector
 
 from fewcase.arrays import Ints
 from fewcase.cases.limits import MOST_COLUMNS, check_cells, check_shape
@@ -61,6 +60,8 @@ def _dialect(text: TextIOWrapper, given: str | None) -> tuple[str, str]:
         if len(separator) != 1 or separator in '"\r\n':
             raise InputError(f"--separator takes one character, tab or space, not {given!r}.")
         return separator, '"'
+    from clevercsv import Detector  # slow to import, and only text files need it
+
     lines = (line[:_SAMPLE_WIDTH].strip(" \n").replace("\0", "") for line in text)
     # The end of the head is past any notes above the table.
     sample = "\n".join(list(islice(filter(None, lines), _HEAD))[-_SAMPLE_LINES:])
