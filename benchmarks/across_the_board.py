@@ -30,7 +30,7 @@ JOBS = {
         "plan({}, 0.82)",
         "plan {}",
     ),
-    "study of a table": (TABLES, STUDY, IN_PYTHON(""), "study_table"),
+    "study of a table": ([*TABLES, ("table", 350, 24)], STUDY, IN_PYTHON(""), "study_table"),
     "study of scans": (
         [("scans", 30, 24), ("scans", 110, 56)],
         f"{STUDY} --images file --atlas atlas.nii.gz",

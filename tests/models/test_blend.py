@@ -8,7 +8,7 @@ from support import gaussian_cases
 import fewcase
 from fewcase.models.interface import Fold
 from fewcase.models.kernels import blend_kernels, table_order
-from fewcase.models.ridge import PENALTIES, fit_members, with_intercept
+from fewcase.models.ridge import PENALTIES, Members, with_intercept
 
 
 def plain_kernels(X, n):
@@ -17,8 +17,8 @@ def plain_kernels(X, n):
     squared, blocks = cdist(z, z[:n], "sqeuclidean"), cdist(ranks, ranks[:n], "cityblock")
     kernels = [
         z @ z[:n].T,
-        np.exp(-squared / squared[:n].mean()),
         ranks @ ranks[:n].T,
+        np.exp(-squared / squared[:n].mean()),
         np.exp(-blocks / blocks[:n].mean()),
     ]
     return np.array([k / (k[:n].diagonal().mean() - k[:n].mean()) for k in kernels])
@@ -72,15 +72,47 @@ def test_equals_a_blend_that_refits(counts, repeated):
     np.testing.assert_allclose(scores, plain_blend(X, y[:30], subjects), atol=1e-9)
 
 
+@pytest.mark.parametrize("repeated", [False, True])
+def test_linear_kernels_of_low_rank_change_nothing(repeated):
+    X, y = gaussian_cases((40, 50, 40))
+    X = np.column_stack([X, X[:, 0] + X[:, 1], X[:, 2]])
+    subjects = np.random.default_rng(0).integers(40, size=130) if repeated else np.arange(130)
+    fold, expected = Fold.first(110, 130), plain_blend(X, y[:110], subjects[:110])
+    prepared = next(fewcase.BlendClassifier().prepare(X, [fold], subjects))
+    model = fewcase.BlendClassifier().fit(X[:110], y[:110], subjects[:110])
+    for found in (
+        prepared.decide(y[None, :110], 3, scored=True).scores[0],
+        model.predict_proba(X[110:]),
+    ):
+        scores = np.log(found) - np.log(found).mean(axis=1, keepdims=True)
+        np.testing.assert_allclose(scores / model.fitted_.blend.slopes[0], expected, atol=1e-8)
+
+
+@pytest.mark.parametrize("n", [30, 150, 700])
+def test_single_precision_picks_the_same_classes(n):
+    X, y = gaussian_cases((n // 2 + 20,) * 2)
+    labellings = np.random.default_rng(0).permuted(np.tile(y[:n], (30, 1)), axis=1)
+    prepared = next(fewcase.BlendClassifier().prepare(X, [Fold.first(n, n + 40)], None))
+    quick, exact = (prepared.decide(labellings, 2, scored=scored) for scored in (False, True))
+    np.testing.assert_array_equal(quick.predicted, exact.predicted)
+
+
+@pytest.mark.parametrize("n", [150, 700])
+def test_constant_features_give_even_odds(n):
+    model = fewcase.BlendClassifier().fit(np.ones((n, 3)), np.arange(n) % 2)
+    np.testing.assert_allclose(model.predict_proba(np.ones((2, 3))), 0.5, atol=1e-6)
+
+
 def test_low_rank_members_equal_ridge_on_a_linear_kernel():
     rng = np.random.default_rng(0)
     X, targets, subjects = rng.normal(size=(45, 4)), rng.normal(size=(40, 2)), np.arange(40) // 3
     kernel = (X @ X[:10].T)[None]
-    members = fit_members(kernel[:, :40], subjects)
+    members = Members(kernel[:, :40], subjects)
     own, ridge = subjects == 5, Ridge(PENALTIES[1])
     left_out = targets[own] - ridge.fit(X[:40][~own], targets[~own]).predict(X[:40][own])
     np.testing.assert_allclose(members.left_out_residuals(targets)[1, own], left_out)
-    new = with_intercept(kernel[:, 40:]) @ members.solution() @ targets
+    new = with_intercept(kernel[:, 40:]) @ members.coefficients(targets)
+    np.testing.assert_allclose(members.predictor(kernel[:, 40:])(targets), new)
     np.testing.assert_allclose(new[1], ridge.fit(X[:40], targets).predict(X[40:]))
 
 

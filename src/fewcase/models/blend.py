@@ -6,7 +6,7 @@ from functools import cache
 from typing import ClassVar, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 from scipy.linalg import helmert
 
 from fewcase.arrays import Floats, Ints, batches
@@ -14,7 +14,7 @@ from fewcase.models.calibration import calibrated_slope, softmax
 from fewcase.models.interface import Decision, Fold, indicators
 from fewcase.models.kernels import blend_kernels, table_order
 from fewcase.models.priors import checked_priors, with_priors
-from fewcase.models.ridge import Members, fit_members, with_intercept
+from fewcase.models.ridge import Members, Predictor, with_intercept
 
 _SHARPNESS = 1.5
 _NEW_CASES_AT_ONCE = 2048
@@ -38,10 +38,8 @@ class BlendModel:
             shuffle, n_reference = _reference_first(len(fold.train), X.shape[1])
             train = fold.train[shuffle]
             kernels = blend_kernels(X, np.concatenate([train, fold.test]), n_reference, order)
-            training = Factorised.of(kernels[:, : len(train)], subjects, train)
-            to_test = [training.members.solution(), with_intercept(kernels[:, len(train) :])]
-            if n_reference == len(train):
-                to_test = [to_test[1] @ to_test[0]]
+            training = Factorised.of(kernels[:, : len(train)], X.shape[1], subjects, train)
+            to_test = training.members.predictor(kernels[:, len(train) :])
             yield BlendFold(training, shuffle, to_test, self.priors)
 
 
@@ -56,9 +54,9 @@ class FittedBlend:
     @classmethod
     def of(cls, X: Floats, labels: Ints, subjects: Ints | None) -> Self:
         train, n_reference = _reference_first(*X.shape)
-        training = Factorised.of(blend_kernels(X, train, n_reference), subjects, train)
+        training = Factorised.of(blend_kernels(X, train, n_reference), X.shape[1], subjects, train)
         blend = training.blend(labels[None, train], int(labels.max()) + 1, calibrated=True)
-        return cls(X[train[:n_reference]], blend, blend.through(training.members.solution()))
+        return cls(X[train[:n_reference]], blend, training.members.coefficients(blend.targets))
 
     def decide(self, X: Floats, priors: ArrayLike | None = None) -> Decision:
         n_reference, outputs = len(self.reference), []
@@ -74,20 +72,15 @@ class Blend:
     """What is learned from a batch of labellings. The last axis of each array is the labelling."""
 
     targets: Floats
-    """Labels as corners of a simplex: (n_train, n_classes - 1, n_labellings)."""
+    """Labels as corners of a simplex: (n_train, (n_classes - 1) * n_labellings)."""
     weights: Floats
     """(n_members, n_labellings)."""
     centre: Floats
     """Where no class is preferred: (n_classes - 1, n_labellings)."""
     slopes: Floats | None
 
-    def through(self, maps: Floats) -> Floats:
-        """Apply each member's linear map, shape (n_members, n_outputs, n_train), to the targets."""
-        n = len(self.targets)
-        return (maps.reshape(-1, n) @ self.targets.reshape(n, -1)).reshape(*maps.shape[:2], -1)
-
     def scores(self, outputs: Floats) -> Floats:
-        """Blend what `through` gives into shape (n_labellings, n_cases, n_classes)."""
+        """Blend the members' outputs into shape (n_labellings, n_cases, n_classes)."""
         outputs = outputs.reshape(*outputs.shape[:2], *self.centre.shape)
         blended = np.einsum("ml,mndl->ndl", self.weights, outputs) - self.centre
         return np.asarray(np.einsum("ndl,kd->lnk", blended, _corners(len(self.centre) + 1)))
@@ -112,23 +105,29 @@ class Factorised:
     n_subjects: int
 
     @classmethod
-    def of(cls, kernels: Floats, subjects: Ints | None, rows: Ints) -> "Factorised":
+    def of(
+        cls, kernels: Floats, n_features: int, subjects: Ints | None, rows: Ints
+    ) -> "Factorised":
         own = None if subjects is None else subjects[rows]
-        return cls(fit_members(kernels, own), len(rows if own is None else np.unique(own)))
+        members = Members(kernels, own, ranks=(n_features, n_features))
+        return cls(members, len(rows if own is None else np.unique(own)))
 
-    def blend(self, labels: Ints, n_classes: int, *, calibrated: bool) -> Blend:
+    def blend(
+        self, labels: Ints, n_classes: int, *, calibrated: bool, precision: DTypeLike = np.float64
+    ) -> Blend:
         n_labellings, n_train = labels.shape
-        membership = indicators(labels, n_classes).astype(np.float64)
-        targets = np.take(_corners(n_classes), labels.T, axis=0).swapaxes(1, 2).copy()
-        residuals = self.members.left_out_residuals(targets.reshape(n_train, -1))
-        residuals = residuals.reshape(-1, *targets.shape)
+        membership = indicators(labels, n_classes).astype(precision)
+        corners = _corners(n_classes).astype(precision)
+        targets = np.take(corners, labels.T, axis=0).swapaxes(1, 2).copy()
+        flat = targets.reshape(n_train, -1)
+        residuals = self.members.left_out_residuals(flat).reshape(-1, *targets.shape)
         errors = np.einsum("mndl,mndl->ml", residuals, residuals)
-        weights = softmax(-_SHARPNESS * np.sqrt(self.n_subjects) * np.log(errors), axis=0)
+        weights = softmax(-_SHARPNESS * self.n_subjects**0.5 * np.log(errors), axis=0)
         left_out = targets - np.einsum("ml,mndl->ndl", weights, residuals)
         shares = np.einsum("lkn,lk->nl", membership, 1 / (n_classes * membership.sum(axis=2)))
         centre = np.einsum("ndl,nl->dl", left_out, shares)
         if not calibrated:
-            return Blend(targets, weights, centre, None)
+            return Blend(flat, weights, centre, None)
         slopes = [
             calibrated_slope(
                 (left_out[..., i] - centre[:, i]) @ _corners(n_classes).T,
@@ -137,27 +136,24 @@ class Factorised:
             )
             for i in range(n_labellings)
         ]
-        return Blend(targets, weights, centre, np.array(slopes))
+        return Blend(flat, weights, centre, np.array(slopes))
 
 
 @dataclass(frozen=True)
 class BlendFold:
     training: Factorised
     shuffle: Ints
-    to_test: Sequence[Floats]
-    """Each member's maps from training targets to held-out outputs, to be applied in turn.
-
-    With few reference cases, their product would be far larger than they are.
-    """
+    to_test: Predictor
     priors: ArrayLike | None
 
     def decide(self, labels: Ints, n_classes: int, *, scored: bool) -> Decision:
         calibrated = scored or self.priors is not None
-        blend = self.training.blend(labels[:, self.shuffle], n_classes, calibrated=calibrated)
-        outputs = blend.through(self.to_test[0])
-        for onward in self.to_test[1:]:
-            outputs = onward @ outputs
-        return blend.decision(outputs, self.priors)
+        # Which class wins needs few digits, and single precision is twice as fast.
+        precision = np.float64 if calibrated else np.float32
+        blend = self.training.blend(
+            labels[:, self.shuffle], n_classes, calibrated=calibrated, precision=precision
+        )
+        return blend.decision(self.to_test(blend.targets), self.priors)
 
 
 @cache

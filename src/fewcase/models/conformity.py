@@ -43,7 +43,7 @@ def full_p_values(
     asked row is overwritten before use. Returns p-values and margins, (n_asked, n_classes) each.
     """
     rows = np.arange(len(X))
-    training = Factorised.of(blend_kernels(X, rows, len(X), order), None, rows)
+    training = Factorised.of(blend_kernels(X, rows, len(X), order), X.shape[1], None, rows)
     cases, tried = np.repeat(asked, n_classes), np.tile(np.arange(n_classes), len(asked))
     found = np.empty((2, len(cases)))
     for batch in batches(len(cases), _BATCH_VALUES // (len(X) * n_classes)):
@@ -59,8 +59,7 @@ def full_p_values(
 
 def _left_out_scores(training: Factorised, labellings: Ints, n_classes: int) -> Floats:
     blend = training.blend(labellings, n_classes, calibrated=False)
-    targets = blend.targets.reshape(labellings.shape[1], -1)
-    return blend.scores(targets - training.members.left_out_residuals(targets))
+    return blend.scores(blend.targets - training.members.left_out_residuals(blend.targets))
 
 
 def _margins(scores: Floats) -> Floats:

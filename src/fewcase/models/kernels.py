@@ -18,12 +18,12 @@ _ordering = Lock()
 def blend_kernels(X: Floats, rows: Ints, n_reference: int, order: Ints | None = None) -> Floats:
     """Kernels from `X[rows]` to the first `n_reference` of them: shape (4, n_rows, n_reference).
 
-    They are linear and Gaussian on clipped z-scores, then linear and Laplace on ranks. Scales,
-    ranks and bandwidths come from the reference cases alone. `order`, from `table_order(X)`,
-    changes nothing but the speed.
+    They are linear on clipped z-scores and on ranks, then Gaussian on the z-scores and Laplace on
+    the ranks. Scales, ranks and bandwidths come from the reference cases alone. `order`, from
+    `table_order(X)`, changes nothing but the speed.
     """
     kernels = np.zeros((4, len(rows), n_reference))
-    linear, gaussian, rank_linear, laplace = kernels
+    linear, rank_linear, gaussian, laplace = kernels
     squares = np.zeros(len(rows))
     # Rounding averages out over many features, and single precision is twice as fast.
     precision = np.float32 if X.shape[1] > _BLOCK else np.float64

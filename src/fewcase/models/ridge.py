@@ -5,8 +5,8 @@ targets y to their residuals (up to a factor), the residuals of the rows B when 
 are inv(M[B, B]) @ (M y)[B]: cross-validation inside the training fold needs no refit.
 """
 
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 from scipy.linalg import lapack
@@ -15,32 +15,62 @@ from fewcase.arrays import Floats, Ints
 
 PENALTIES = (0.1, 1.0)
 """For kernels scaled to a variance of 1."""
+_NEGLIGIBLE = 1e-9  # of the largest variance in a kernel
+_FEWEST_FOR_LOW_RANK = 100
+
+Predictor = Callable[[Floats], Floats]
+"""From training targets to each member's outputs: (n_members, n_new, n_targets)."""
 
 
-class Members(Protocol):
-    """Members are ordered by kernel, then by penalty. Targets have shape (n_train, n_targets)."""
+class Members:
+    """Ordered by kernel, then by penalty.
+
+    Targets have shape (n_train, n_targets), and what is worked out from them has their precision.
+    """
+
+    def __init__(self, kernels: Floats, subjects: Ints | None, ranks: Sequence[int] = ()) -> None:
+        """`kernels` has shape (n_kernels, n_train, n_reference), the reference cases first.
+
+        `ranks` bounds those of the first kernels. It changes nothing but the speed.
+        """
+        n_kernels, n_train, n_reference = kernels.shape
+        together = _rows_by_subject(subjects, n_train)
+        n_low = len(ranks) if n_train >= max([_FEWEST_FOR_LOW_RANK, *(3 * r for r in ranks)]) else 0
+        n_low = n_kernels if n_reference < n_train else n_low
+        self._count = n_kernels * len(PENALTIES)
+        self._parts: list[tuple[slice, _Exact | _LowRank]] = [
+            (slice(k, k + 1), _LowRank(kernels[k], together)) for k in range(n_low)
+        ]
+        if n_low < n_kernels:
+            self._parts.append((slice(n_low, None), _Exact(kernels[n_low:], together)))
 
     def left_out_residuals(self, targets: Floats) -> Floats:
         """Each row's residual with its subject left out: (n_members, n_train, n_targets)."""
+        residuals = np.empty((self._count, *targets.shape), targets.dtype)
+        by_kernel = residuals.reshape(-1, len(PENALTIES), *targets.shape)
+        for own, part in self._parts:
+            part.left_out_residuals(targets, by_kernel[own].reshape(-1, *targets.shape))
+        return residuals
 
-    def solution(self) -> Floats:
-        """Targets to coefficients, the intercept last: (n_members, n_reference + 1, n_train)."""
+    def coefficients(self, targets: Floats) -> Floats:
+        """To multiply `with_intercept`: (n_members, n_reference + 1, n_targets)."""
+        return np.concatenate([part.coefficients(targets) for _, part in self._parts])
 
-
-def fit_members(kernels: Floats, subjects: Ints | None) -> Members:
-    """Factorise kernels of shape (n_kernels, n_train, n_reference), whose first rows are square."""
-    exact = kernels.shape[1] == kernels.shape[2]
-    together = _rows_by_subject(subjects, kernels.shape[1])
-    return _Exact(kernels, together) if exact else _LowRank(kernels, together)
+    def predictor(self, new: Floats) -> Predictor:
+        """For new cases with these kernels. It is quicker than going through the coefficients."""
+        parts = [part.predictor(new[own]) for own, part in self._parts]
+        return parts[0] if len(parts) == 1 else lambda y: np.concatenate([f(y) for f in parts])
 
 
 def with_intercept(kernels: Floats) -> Floats:
-    """New cases' kernels, once per member and with a column of ones, to multiply `solution`."""
+    """New cases' kernels, once per member and with a column of ones."""
     ones = np.ones((*kernels.shape[:2], 1))
     return np.concatenate([kernels, ones], axis=2).repeat(len(PENALTIES), axis=0)
 
 
 class _Exact:
+    """Several kernels, each inverted at each penalty."""
+
     def __init__(self, kernels: Floats, together: Sequence[Ints]) -> None:
         n = kernels.shape[1]
         solution = np.empty((len(kernels) * len(PENALTIES), n + 1, n))
@@ -58,59 +88,79 @@ class _Exact:
             own = duals[:, rows[:, :, None], rows[:, None, :]]
             self._residuals[:, rows] = _solve_blocks(own, duals[:, rows])
 
-    def left_out_residuals(self, targets: Floats) -> Floats:
-        n = len(targets)
-        return (self._residuals.reshape(-1, n) @ targets).reshape(-1, *targets.shape)
+    def left_out_residuals(self, targets: Floats, out: Floats) -> None:
+        maps = self._residuals.reshape(-1, len(targets)).astype(targets.dtype, copy=False)
+        np.matmul(maps, targets, out=out.reshape(len(maps), -1))
 
-    def solution(self) -> Floats:
-        return self._solution
+    def coefficients(self, targets: Floats) -> Floats:
+        return _through(self._solution, targets)
+
+    def predictor(self, new: Floats) -> Predictor:
+        return partial(_through, with_intercept(new) @ self._solution)
 
 
 class _LowRank:
-    """Nyström's approximation: many rows described by their likeness to the reference cases."""
+    """One kernel, by its principal axes.
 
-    def __init__(self, kernels: Floats, together: Sequence[Ints]) -> None:
-        self._together = together
-        self._spectra = [_spectrum(kernel) for kernel in kernels]
+    With fewer reference cases than rows this is Nyström's approximation; otherwise it is exact.
+    """
 
-    def left_out_residuals(self, targets: Floats) -> Floats:
-        centred = targets - targets.mean(axis=0)
-        members = []
-        for axes, variances, _ in self._spectra:
-            projected = axes.T @ centred
-            for penalty in PENALTIES:
-                shrunk = axes / (variances + penalty)
-                residuals = centred - shrunk @ projected
-                for rows in self._together:
-                    fitted = shrunk[rows] @ axes[rows].swapaxes(1, 2) + 1 / len(targets)
-                    own = np.eye(rows.shape[1]) - fitted
-                    residuals[rows] = _solve_blocks(own, residuals[rows])
-                members.append(residuals)
-        return np.stack(members)
+    def __init__(self, kernel: Floats, together: Sequence[Ints]) -> None:
+        self._axes, variances, self._to_axes = _spectrum(kernel)
+        self._gains = 1 / (variances + np.array(PENALTIES)[:, None])
+        self._blocks = []
+        for rows in together:
+            own = self._axes[rows]
+            fitted = (own * self._gains[:, None, None]) @ own.mT + 1 / len(kernel)
+            self._blocks.append((rows, np.eye(rows.shape[1]) - fitted))
 
-    def solution(self) -> Floats:
-        solution = np.stack(
-            [
-                (to_axes / (variances + penalty)) @ axes.T
-                for axes, variances, to_axes in self._spectra
-                for penalty in PENALTIES
-            ]
-        )
-        solution[:, -1] += 1 / solution.shape[2]
-        return solution
+    def left_out_residuals(self, targets: Floats, out: Floats) -> None:
+        np.matmul(self._axes.astype(targets.dtype), -self._weights(targets), out=out)
+        out += targets - targets.mean(axis=0)
+        for rows, own in self._blocks:
+            if len(rows) == len(targets):  # each row alone and in order, which needs no copy
+                out /= own[..., 0].astype(out.dtype)
+            else:
+                out[:, rows] = _solve_blocks(own.astype(out.dtype), out[:, rows])
+
+    def coefficients(self, targets: Floats) -> Floats:
+        coefficients = self._to_axes @ self._weights(targets)
+        coefficients[:, -1] += targets.mean(axis=0)
+        return coefficients
+
+    def predictor(self, new: Floats) -> Predictor:
+        return partial(self._outputs, new[0] @ self._to_axes[:-1] + self._to_axes[-1])
+
+    def _outputs(self, axes: Floats, targets: Floats) -> Floats:
+        outputs = axes.astype(targets.dtype) @ self._weights(targets)
+        outputs += targets.mean(axis=0)
+        return outputs
+
+    def _weights(self, targets: Floats) -> Floats:
+        """Of each axis at each penalty: (n_penalties, rank, n_targets)."""
+        along = self._axes.T.astype(targets.dtype) @ targets
+        return np.asarray(self._gains[..., None].astype(targets.dtype) * along)
 
 
 def _spectrum(kernel: Floats) -> tuple[Floats, Floats, Floats]:
     """Principal scores of the rows, their sums of squares, and the map from [kernel, 1] to them."""
-    values, vectors = np.linalg.eigh(kernel[: kernel.shape[1]])
-    # Below this, eigenvalues are rounding error of kernels formed in single precision.
-    kept = values > 1e-7 * values[-1]
-    whitening = vectors[:, kept] / np.sqrt(values[kept])
-    mean = kernel.mean(axis=0)
-    features = (kernel - mean) @ whitening
+    among = kernel[: kernel.shape[1]]
+    # Pivoting finds reference cases that span the others, in time that falls with the rank.
+    factor, pivots, rank, _ = lapack.dpstrf(among, tol=_NEGLIGIBLE * among.diagonal().max())
+    spanning, whitening = pivots[:rank] - 1, np.linalg.inv(np.triu(factor[:rank, :rank]))
+    mean = kernel.mean(axis=0)[spanning]
+    features = (kernel.take(spanning, axis=1) - mean) @ whitening
     variances, rotation = np.linalg.eigh(features.T @ features)
-    to_axes = whitening @ rotation
-    return features @ rotation, variances, np.vstack([to_axes, -mean @ to_axes])
+    to_axes = np.zeros((len(among) + 1, rank))
+    to_axes[spanning] = whitening @ rotation
+    to_axes[-1] = -mean @ to_axes[spanning]
+    return features @ rotation, variances, to_axes
+
+
+def _through(maps: Floats, targets: Floats) -> Floats:
+    """`maps @ targets` as one product, not one for each member."""
+    outputs = maps.reshape(-1, len(targets)).astype(targets.dtype, copy=False) @ targets
+    return outputs.reshape(*maps.shape[:2], -1)
 
 
 def _invert(matrix: Floats, out: Floats) -> None:
@@ -129,7 +179,7 @@ def _solve_blocks(blocks: Floats, values: Floats) -> Floats:
 def _rows_by_subject(subjects: Ints | None, n_rows: int) -> list[Ints]:
     """One array of shape (n_subjects, size) for each number of rows that subjects have."""
     # A lone subject cannot be left out, so its rows are.
-    if subjects is None or (subjects == subjects[0]).all():
+    if subjects is None or len(np.unique(subjects)) in (1, n_rows):
         return [np.arange(n_rows)[:, None]]
     order = np.argsort(subjects, kind="stable")
     sizes = np.bincount(subjects)[subjects[order]]
