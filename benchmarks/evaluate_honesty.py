@@ -142,7 +142,8 @@ if __name__ == "__main__":
     options = parser.parse_args()
     runs = []
     for number, (name, signal, sample) in enumerate(cells()):
-        seeds = [(number, i) for i in range(options.replicates)]
+        # The discount was set on the seeds (number, i), so these are others.
+        seeds = [(number, i, 1) for i in range(options.replicates)]
         run = partial(replicate, sample, signal == "0.5")
         found = pd.DataFrame(in_parallel(run, seeds, options.jobs, threads=False))
         runs.append(found.assign(cell=name, signal=signal))
