@@ -12,7 +12,11 @@ from scipy.special import expit
 import fewcase
 
 STUDIES = 60
-KINDS = {"linear": lambda age, x: age + x, "skewed": lambda age, x: np.exp(age + x)}
+KINDS = {
+    "Linear in age": lambda age, x: age + x,
+    "Skewed, by age": lambda age, x: np.exp(age + x),
+    "Binary noise": lambda age, x: 1.0 * (x > 0),
+}
 
 
 def cases(rng, n, kind, signal):

@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 
 from fewcase.analyses.application import Application
-from fewcase.analyses.setup import UNBALANCED_SETS
 from fewcase.cases.cases import Cases
+from fewcase.cases.given import array_width, check_width
 from fewcase.cases.load import CaseOptions, load_cases
 from fewcase.cases.new_cases import read_new_cases
 from fewcase.cohort import Cohort
@@ -72,6 +72,7 @@ class FittedModel:
                     "This model was fitted to a table's columns. Drop --images and --eeg."
                 )
             extraction = replace(extraction, column=str(column))
+        check_width(source, record.array_width)
         trained, classes = CaseOptions.of(**record.options).table, set(record.labels)
         new = read_new_cases(source, given.table, trained, record.features, extraction, classes)
         return Application.of(record, new)
@@ -90,12 +91,12 @@ def fit(
             f"Choose from {listed(MODEL_NAMES, most=99)}."
         )
     cases = load_cases(source, CaseOptions.of(label=label, **options))
-    record = record_of(cases, model, seed_of(rng), options)
+    record = record_of(cases, model, seed_of(rng), options, array_width(source, label))
     # One trial prediction, so that a model which cannot work fails now, not when it is needed.
     first = replace(cases.features, values=cases.features.values[:1])
     tried = Application.of(record, Cases(replace(cases.rows, table=cases.rows.table[:1]), first))
-    rows = cases.rows.noting(UNBALANCED_SETS) if tried.setup.balanced else cases.rows
-    return FittedModel(replace(record, balanced=tried.setup.balanced), rows.findings, rows.inputs)
+    record = replace(record, balanced=tried.setup.balanced)
+    return FittedModel(record, cases.rows.findings, cases.rows.inputs)
 
 
 def load(path: str | Path) -> FittedModel:

@@ -1,7 +1,7 @@
 """Names and counts, as messages and reports write them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 
@@ -18,3 +18,8 @@ def counted(count: int, noun: str) -> str:
 def quoted(word: str) -> str:
     """As it would be typed after an option."""
     return word if re.fullmatch(r"[\w.,-]+", word) else repr(word)
+
+
+def as_option(names: Sequence[str], most: int = 8) -> str:
+    """The first few, as a list would be typed after an option."""
+    return quoted(",".join(f'"{name}"' if "," in name else name for name in names[:most]))

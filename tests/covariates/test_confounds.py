@@ -153,18 +153,33 @@ def test_unusable_confounds_say_why(age, name, message):
         start(confounded("linear", 0).assign(age=age), options=options)
 
 
-@pytest.mark.parametrize("n", [60, 300], ids=["full", "split"])
-@pytest.mark.parametrize(("signal", "least", "most"), [(0, 0, 0.2), (2, 0.3, 1)])
-def test_prediction_sets_cover_and_answer_only_beyond_the_confound(n, signal, least, most):
+@pytest.mark.parametrize("n", [60, 270], ids=["full", "split"])
+@pytest.mark.parametrize(
+    ("kind", "signal", "least", "most"),
+    [("linear", 0, 0, 0.2), ("binary", 0, 0, 0.2), ("skewed", 0, 0, 0.2), ("linear", 2, 0.55, 1)],
+)
+def test_prediction_sets_cover_and_answer_only_beyond_the_confound(n, kind, signal, least, most):
     held, right = [], []
-    for seed in range(8 if n == 60 else 3):
-        train, new = (confounded("linear", seed + shift, signal, n) for shift in (0, 100))
-        study = fewcase.study(train, "label", confounds="age", permutations=0)
-        model = fewcase.fit(train, "label", confounds="age")
-        for frame in (study.to_frame(), model.score(new[:60], "label").to_frame()):
+    for seed in range(8 if n == 60 else 4):
+        train, new = (confounded(kind, seed + shift, signal, n) for shift in (0, 100))
+        options = {"label": "label", "confounds": "age", "model": "lda"}
+        study, model = (
+            fewcase.study(train, permutations=0, **options),
+            fewcase.fit(train, **options),
+        )
+        for frame in (study.to_frame(), model.score(new, "label").to_frame()):
             own = frame["p_value_True"].where(frame["label"] == "True", frame["p_value_False"])
             held.append((own > 0.1).mean())
             right.append((frame["answer"] == frame["label"]).mean())
     for part in (slice(0, None, 2), slice(1, None, 2)):
         assert np.mean(held[part]) > 0.86
         assert least < np.mean(right[part]) < most
+
+
+@pytest.mark.parametrize("n", [60, 270], ids=["full", "split"])
+def test_other_new_cases_change_no_prediction_set(n):
+    model = fewcase.fit(confounded("linear", 0, 1, n), "label", confounds="age")
+    new = confounded("linear", 1, 1)
+    pd.testing.assert_series_equal(
+        model.predict(new[10:15])["p_value_True"], model.predict(new)["p_value_True"][10:15]
+    )

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from scipy.sparse import csr_array
 from scipy.stats import binomtest
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 from support import estimator, gaussian_cases, run_command
@@ -257,8 +258,9 @@ def test_values_that_do_not_match_the_rows_are_refused(labels, message):
         fewcase.fit(cases(0)[NUMBERS], labels(cases(0)["diagnosis"]))
 
 
-def test_a_cohort_may_write_the_classes_in_another_letter_case(saved):
-    model, new = fewcase.load(saved), cases(1)
+@pytest.mark.parametrize("classes", [None, "control,ill=AD"])
+def test_a_cohort_may_write_the_classes_in_another_letter_case(classes):
+    model, new = fewcase.fit(cases(0), "diagnosis", classes=classes), cases(1)
     found = model.score(new.assign(diagnosis=new["diagnosis"].str.title()), "diagnosis")
     assert found.to_dict() == model.score(new, "diagnosis").to_dict()
 
@@ -268,3 +270,33 @@ def test_csv_is_not_saved_under_a_workbook_s_name(saved):
     ran = run_command("predict", saved, saved.with_name("new.csv"), "--out", out)
     assert (ran.status, out.exists()) == (2, False)
     assert "predictions.csv" in ran.err
+
+
+@pytest.mark.parametrize(
+    "give",
+    [
+        lambda t: (t.set_index("subject"), t["subject"].to_numpy()),
+        lambda t: (t.set_index("subject", drop=False), "subject"),
+        lambda t: (t.rename(columns={"subject": "w"}), t["subject"].tolist()),
+    ],
+)
+def test_a_second_copy_of_the_subjects_is_no_feature(give):
+    table = cases(0)[[*NUMBERS, "diagnosis"]].sort_values("diagnosis")
+    source, subject = give(table.assign(subject=[f"s{i // 2}" for i in range(40)]))
+    assert fewcase.fit(source, "diagnosis", subject=subject).training.features.names == NUMBERS
+
+
+@pytest.mark.parametrize("form", [np.asarray, csr_array])
+def test_an_array_must_be_as_wide_as_in_fitting(form, tmp_path):
+    X, y = gaussian_cases()
+    fewcase.fit(form(X), y).save(tmp_path / "m")
+    assert len(fewcase.load(tmp_path / "m").predict(form(X[:3]))) == 3
+    with pytest.raises(fewcase.InputError, match="array of 5 columns"):
+        fewcase.load(tmp_path / "m").predict(form(np.column_stack([y, X])))
+
+
+def test_an_index_named_like_a_column_of_the_predictions_can_be_grouped_by(saved):
+    new = cases(1).rename(columns={"patient_id": "id"}).set_index("id")
+    found = fewcase.load(saved).predict(new)
+    assert found.index.tolist() == new.index.tolist()
+    assert len(found.groupby("id")) == len(found.reset_index()) == 40

@@ -102,6 +102,8 @@ def test_new_files_are_given_directly_or_in_another_column(kind, option, tmp_pat
     for arguments in (new["file"], [tmp_path / "new.csv", option, "path"]):
         ran = run_command("predict", tmp_path / "model", *arguments)
         np.testing.assert_allclose(pd.read_csv(io.StringIO(ran.out))["p_value_ill"], expected)
+    for given in (new["file"], new.iloc[0]):
+        assert fewcase.load(tmp_path / "model").predict(given)["p_value_ill"][0] == expected[0]
 
 
 def test_an_odd_voxel_is_placed_in_millimetres(tmp_path):
@@ -133,4 +135,14 @@ def test_a_column_beside_the_files_that_goes_with_the_class_is_named(kind, tmp_p
 
     (message,) = differing()
     assert message.endswith("--confounds age.")
+    people = source.assign(id=[f"p{i}" for i in range(24)])
+    source = people[["file", "id"]]
+    assert differing(labels=people.drop(columns="file"), id="id") == [message]
+    source = people
     assert differing(ignore="age") == differing(confounds="age") == []
+
+
+def test_labels_of_recordings_in_another_order_are_refused(tmp_path):
+    source = recordings(tmp_path, 0)[0]
+    with pytest.raises(fewcase.InputError, match="different orders"):
+        fewcase.study(source[["file"]], source["label"].sort_values(), eeg="file")

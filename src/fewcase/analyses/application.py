@@ -13,7 +13,6 @@ from fewcase.cases.load import CaseOptions
 from fewcase.cases.table_options import comma_separated
 from fewcase.errors import InputError
 from fewcase.models.conformity import ranking
-from fewcase.models.confounds import carrying
 from fewcase.models.deciding import decide
 from fewcase.models.encoding import encoded
 from fewcase.models.interface import Decision, Fold
@@ -93,10 +92,11 @@ class Application:
     def _sets(self, alpha: float) -> pd.DataFrame:
         design, n = self.design, len(self.design.labels)
         confounds = self.setup.confounds if self.record.confounds_leave_sets else None
-        values, adjust = carrying(encoded(self.both.features, n), confounds)
-        rng = np.random.default_rng(self.record.seed)
+        values, rng = encoded(self.both.features, n), np.random.default_rng(self.record.seed)
         with one_thread():
-            rank = ranking(values[:n], design.labels, design.subjects, alpha, rng, adjust=adjust)
+            rank = ranking(
+                values[:n], design.labels, design.subjects, alpha, rng, confounds=confounds
+            )
             return sets_frame(rank(values[n:])[0], design.names, alpha)
 
 

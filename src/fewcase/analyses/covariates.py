@@ -9,14 +9,13 @@ import numpy as np
 from fewcase.analyses.covariate_columns import covariate_columns
 from fewcase.analyses.demographics import Described, describe_column
 from fewcase.analyses.run import Run
-from fewcase.analyses.setup import UNBALANCED_SETS
 from fewcase.cases.table_options import comma_separated
 from fewcase.errors import InputError
 from fewcase.models.features import Features
 from fewcase.result import NOT_IN_JSON, Estimate, Finding
 from fewcase.validation.evaluation import run_evaluation, start_engine
 from fewcase.validation.summary import Evaluation
-from fewcase.wording import listed, quoted
+from fewcase.wording import as_option, listed
 
 _UNLIKE = 0.5
 """A standardised difference between classes that is worth a finding."""
@@ -76,7 +75,12 @@ def unremoved_differences(run: Run, evaluation: Evaluation) -> Iterator[Finding]
     rows, named, design = run.cases.rows, run.options.covariates, run.design
     if run.cases.extraction is None or rows.whole is None:
         return
-    passed = {*rows.reserved, *rows.faults, *rows.remarks.get("id-column", ())}
+    passed = {
+        *rows.options.roles,
+        *comma_separated(rows.options.ignore),
+        *rows.faults,
+        *rows.remarks.get("id-column", ()),
+    }
     passed |= {*comma_separated(named.describe), *comma_separated(named.confounds)}
     names = [name for name in rows.whole if name not in {*passed, run.cases.extraction.column}]
     beyond_chance = _STANDARD_ERRORS * np.sqrt(
@@ -87,11 +91,10 @@ def unremoved_differences(run: Run, evaluation: Evaluation) -> Iterator[Finding]
         with suppress(InputError):  # such as free text
             found += _described(run, [name], evaluation)
     if unlike := [c.name for c in found if c.difference >= max(_UNLIKE, beyond_chance)]:
-        named_all = quoted(",".join(unlike[:8]))
         yield Finding(
             "classes-differ",
             f"The classes also differ in {listed(unlike)}. Unless that is what defines them, part "
-            f"of the score may come from it. To remove it, add --confounds {named_all}.",
+            f"of the score may come from it. To remove it, add --confounds {as_option(unlike)}.",
         )
 
 
@@ -122,7 +125,6 @@ def _confound_findings(confounds: Confounds, values: Features) -> Iterator[Findi
             f"{confounds.decoy_score:.0%}. So the training labels were also balanced on the "
             "confounds. The classifier then gives votes, not probabilities.",
         )
-        yield UNBALANCED_SETS
     if confounds.balanced_accuracy.value >= _NO_OVERLAP:
         yield Finding(
             "confounds-separate",

@@ -15,16 +15,9 @@ from fewcase.models.binding import Bound, bind
 from fewcase.models.confounds import ConfoundRemoval
 from fewcase.models.features import Features
 from fewcase.models.top_regions import TopRegions
-from fewcase.result import Finding
 from fewcase.seeds import stream_of
 from fewcase.validation.confounding import Confounding, behind_removal, stratified
 from fewcase.validation.design import Design, make_design
-
-UNBALANCED_SETS = Finding(
-    "confounds-in-sets",
-    "Regression does not take the confounds out of these features, and it is all that the "
-    "prediction sets have. Their answers may still rest on the confounds.",
-)
 
 
 @dataclass(frozen=True)

@@ -73,10 +73,12 @@ class Rows:
         """
         named = {name: self.table[name] for name in self.identifying}
         every = {"row": self.table.index, "id": self.ids, **named, **columns}
-        return pd.DataFrame(
-            {name: np.asarray(values) for name, values in every.items() if values is not None},
-            index=None if self.index is None else self.index[self.table.index - 1],
-        )
+        frame = pd.DataFrame({name: np.asarray(v) for name, v in every.items() if v is not None})
+        if self.index is None:
+            return frame
+        index = self.index[self.table.index - 1]
+        # pandas cannot group or merge by a name that both a column and the index have.
+        return frame.set_axis(index.set_names([None if n in frame else n for n in index.names]))
 
 
 class Extraction(Protocol):

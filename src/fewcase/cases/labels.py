@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from fewcase.cases.table_options import TableOptions, comma_separated
-from fewcase.cases.words import NOTHING, as_words, is_genotype, spellings, tidy
+from fewcase.cases.words import NOTHING, as_words, is_genotype, known_spelling, spellings, tidy
 from fewcase.errors import InputError
 from fewcase.result import Finding
 from fewcase.wording import counted, listed
@@ -76,6 +76,16 @@ def choose_classes(labels: pd.Series, classes: str | Sequence[str] | None) -> pd
             f"--classes names {absent[0]!r}, but the labels are {listed(sorted(present))}."
         )
     return labels.map(renamed) if renamed else labels
+
+
+def among_classes(
+    labels: list[str | None], classes: str | Sequence[str] | None
+) -> list[str | None]:
+    """As `choose_classes`, for a cohort, which need not hold them all or write them alike."""
+    renamed = class_renaming(classes, list(filter(None, set(labels))))
+    if not renamed:
+        return labels
+    return [label and renamed.get(known_spelling(label, renamed)) for label in labels]
 
 
 def class_renaming(classes: str | Sequence[str] | None, present: Sequence[str]) -> dict[str, str]:

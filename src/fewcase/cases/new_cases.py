@@ -10,12 +10,14 @@ import pandas as pd
 from fewcase.arrays import Bools
 from fewcase.cases.cases import Cases, Extraction
 from fewcase.cases.checks.repeated_measures import with_subjects_checked
+from fewcase.cases.eeg_options import given_directly
 from fewcase.cases.given import as_columns, given_as_values
 from fewcase.cases.header import require_columns
-from fewcase.cases.labels import class_renaming
+from fewcase.cases.labels import among_classes
 from fewcase.cases.new_rows import new_table_cases
 from fewcase.cases.rows import with_groups
 from fewcase.cases.table_options import TableOptions
+from fewcase.cases.volume_options import is_scan
 from fewcase.cases.words import known_spelling
 from fewcase.errors import InputError
 from fewcase.models.features import Features
@@ -33,6 +35,7 @@ def read_new_cases(
     classes: Collection[str],
 ) -> Cases:
     """With a label they are a cohort, and only unseen rows of the model's classes are kept."""
+    source = _as_cases(source)
     options = replace(
         given, classes=given.classes or trained.classes, missing=given.missing or trained.missing
     )
@@ -50,11 +53,19 @@ def read_new_cases(
     return replace(cases, rows=with_subjects_checked(cases.rows, files))
 
 
+def _as_cases(source: Any) -> Any:
+    """A series or flat array is a list of files, or else one row of a frame."""
+    if not isinstance(source, pd.Series | np.ndarray) or source.ndim != 1:
+        return source
+    if all(is_scan(item) or given_directly([item]) for item in source):
+        return list(source)
+    return pd.Series(source).to_frame().T
+
+
 def _with_classes(cases: Cases, options: TableOptions) -> Cases:
-    labels = cases.rows.labels
-    if labels is None or not (renamed := class_renaming(options.classes, list(set(labels)))):
+    if cases.rows.labels is None:
         return cases
-    chosen = np.array([renamed.get(label) for label in labels], dtype=object)
+    chosen = np.array(among_classes(cases.rows.labels.tolist(), options.classes), dtype=object)
     return replace(cases, rows=replace(cases.rows, labels=chosen))
 
 

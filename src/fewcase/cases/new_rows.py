@@ -11,7 +11,7 @@ from fewcase.arrays import Floats
 from fewcase.cases.cases import Cases
 from fewcase.cases.columns import stray_message
 from fewcase.cases.header import require_header
-from fewcase.cases.labels import class_renaming, read_labels
+from fewcase.cases.labels import among_classes, read_labels
 from fewcase.cases.rows import all_rows, with_groups
 from fewcase.cases.table_options import TableOptions
 from fewcase.cases.words import MISSING, as_words, known_spelling
@@ -37,8 +37,7 @@ def new_table_cases(source: Any, options: TableOptions, like: Features) -> Cases
         values[:, k], levels[k] = _numbered(words, known)
     if options.label is not None:
         labels, findings = read_labels(table.text(str(options.label)), options, strict=False)
-        if renamed := class_renaming(options.classes, list(filter(None, set(labels)))):
-            labels = [renamed.get(label or "") for label in labels]
+        labels = among_classes(labels, options.classes)
         rows = replace(rows, labels=np.array(labels, object)).noting(*findings)
     return Cases(with_groups(rows), Features(values, like.names, levels))
 

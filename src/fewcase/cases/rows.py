@@ -61,10 +61,16 @@ def all_rows(source: Any, options: TableOptions, wanted: Collection[str]) -> tup
     columns = read_columns(table, options)
     paths = paths_among(source)
     kept = comma_separated(options.keep)
+    repeated = [f"{name}.1" for name in options.roles if f"{name}.1" in table.names]
     return columns, Rows(
         columns.frame,
         labels=None,
-        reserved=[*options.roles, *comma_separated(options.ignore), *(set(added) - set(kept))],
+        reserved=[
+            *options.roles,
+            *repeated,
+            *comma_separated(options.ignore),
+            *(set(added) - set(kept)),
+        ],
         folder=paths[0].parent if paths else Path(),
         inputs=paths_among(source, options.labels),
         findings=table.findings,

@@ -50,13 +50,18 @@ class FittedBlend:
     reference: Floats
     blend: "Blend"
     coefficients: Floats
+    left_out_logits: Floats
+    """Of each training case, with its subject left out."""
 
     @classmethod
     def of(cls, X: Floats, labels: Ints, subjects: Ints | None) -> Self:
         train, n_reference = _reference_first(*X.shape)
         training = Factorised.of(blend_kernels(X, train, n_reference), X.shape[1], subjects, train)
         blend = training.blend(labels[None, train], int(labels.max()) + 1, calibrated=True)
-        return cls(X[train[:n_reference]], blend, training.members.coefficients(blend.targets))
+        assert blend.slopes is not None
+        logits = blend.slopes * training.left_out_scores(blend)[0, np.argsort(train)]
+        coefficients = training.members.coefficients(blend.targets)
+        return cls(X[train[:n_reference]], blend, coefficients, logits)
 
     def decide(self, X: Floats, priors: ArrayLike | None = None) -> Decision:
         n_reference, outputs = len(self.reference), []
@@ -111,6 +116,9 @@ class Factorised:
         own = None if subjects is None else subjects[rows]
         members = Members(kernels, own, ranks=(n_features, n_features))
         return cls(members, len(rows if own is None else np.unique(own)))
+
+    def left_out_scores(self, blend: Blend) -> Floats:
+        return blend.scores(blend.targets - self.members.left_out_residuals(blend.targets))
 
     def blend(
         self, labels: Ints, n_classes: int, *, calibrated: bool, precision: DTypeLike = np.float64

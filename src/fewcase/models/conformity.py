@@ -1,18 +1,22 @@
-"""Conformal p-values: how well a case fits each class, ranked among that class's own cases."""
+"""Conformal p-values: how well a case fits each class, ranked among that class's own cases.
+
+With confounds, each score first loses what they predict of it. Regressing them out of the features
+instead would leave them in skewed features, and put them into discrete ones.
+"""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from numbers import Real
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from fewcase.arrays import Floats, Ints, batches
 from fewcase.errors import InputError
 from fewcase.models.blend import Factorised, FittedBlend
-from fewcase.models.interface import Adjustment
+from fewcase.models.confounds import confound_basis
+from fewcase.models.features import Features
+from fewcase.models.interface import Fold
 from fewcase.models.kernels import blend_kernels, joined_order, table_order
 from fewcase.progress import track
 
@@ -35,7 +39,12 @@ def one_class_each(labels: Ints, subjects: Ints) -> bool:
 
 
 def full_p_values(
-    X: Floats, labels: Ints, asked: Ints, n_classes: int, order: Ints | None = None
+    X: Floats,
+    labels: Ints,
+    asked: Ints,
+    n_classes: int,
+    basis: Floats | None,
+    order: Ints | None = None,
 ) -> tuple[Floats, Floats]:
     """Try each label for each `asked` row, with the other rows of `X` as its training cases.
 
@@ -49,7 +58,8 @@ def full_p_values(
     for batch in batches(len(cases), _BATCH_VALUES // (len(X) * n_classes)):
         is_case = rows == cases[batch, None]
         labellings = np.where(is_case, tried[batch, None], labels)
-        margins = _margins(_left_out_scores(training, labellings, n_classes))
+        scores = training.left_out_scores(training.blend(labellings, n_classes, calibrated=False))
+        margins = _margins(scores if basis is None else scores - basis @ (basis.T @ scores))
         own = np.take_along_axis(margins, labellings[..., None], axis=2)[..., 0]
         peers = labellings == tried[batch, None]
         no_better = peers & (own <= own[is_case][:, None] + _EQUAL)
@@ -57,9 +67,9 @@ def full_p_values(
     return found[0].reshape(-1, n_classes), found[1].reshape(-1, n_classes)
 
 
-def _left_out_scores(training: Factorised, labellings: Ints, n_classes: int) -> Floats:
-    blend = training.blend(labellings, n_classes, calibrated=False)
-    return blend.scores(blend.targets - training.members.left_out_residuals(blend.targets))
+def basis_among(confounds: Features | None, rows: Ints) -> Floats | None:
+    """Of these rows' confounds, treating all the rows alike."""
+    return None if confounds is None else confound_basis(confounds, Fold(rows, rows[:0]))
 
 
 def _margins(scores: Floats) -> Floats:
@@ -75,8 +85,8 @@ class Full:
 
     cases: Floats
     labels: Ints
-    sizes: Ints
-    adjust: Adjustment | None
+    rows: Ints
+    confounds: Features | None
 
     @classmethod
     def of(
@@ -85,18 +95,22 @@ class Full:
         labels: Ints,
         subjects: Ints,
         rng: np.random.Generator,
-        adjust: Adjustment | None,
+        confounds: Features | None,
     ) -> Self:
         rows = np.sort(_first_of_each(subjects, rng.permutation(len(X))))
-        return cls(X[rows], labels[rows], np.bincount(labels[rows]), adjust)
+        return cls(X[rows], labels[rows], rows, confounds)
+
+    @property
+    def sizes(self) -> Ints:
+        return np.bincount(self.labels)
 
     def __call__(self, X: Floats) -> tuple[Floats, Floats]:
         labels, last = np.append(self.labels, 0), np.array([len(self.labels)])
         order, found = table_order(self.cases), np.empty((2, len(X), len(self.sizes)))
         for i, case in enumerate(track(X, "Prediction sets", len(X))):
-            cases = adjusted(np.vstack([self.cases, case]), self.adjust)
-            joined = None if self.adjust else joined_order(order, self.cases, case)
-            found[:, [i]] = full_p_values(cases, labels, last, len(self.sizes), joined)
+            cases, joined = np.vstack([self.cases, case]), joined_order(order, self.cases, case)
+            basis = basis_among(self.confounds, np.append(self.rows, i - len(X)))
+            found[:, [i]] = full_p_values(cases, labels, last, len(self.sizes), basis, joined)
         return found[0], found[1]
 
 
@@ -106,8 +120,8 @@ class Split:
 
     model: FittedBlend
     margins: list[Floats]
-    prepare: Callable[[Floats], Floats]
-    """Treats other cases as the blend's own were treated."""
+    trend: Floats | None
+    """What its confounds predict of each case's logits."""
 
     @classmethod
     def of(
@@ -117,7 +131,7 @@ class Split:
         subjects: Ints,
         fewest: int,
         rng: np.random.Generator,
-        adjust: Adjustment | None,
+        confounds: Features | None,
     ) -> Self:
         shuffled = rng.permutation(len(X))
         # Subjects queue in one order for all classes, however many rows they have.
@@ -132,19 +146,24 @@ class Split:
             free = queue[~np.isin(turn[queue], reserved)]
             ranked.append(free[: max(len(queue) // 3, fewest if len(free) >= fewest else 0)])
         train = ~np.isin(turn, turn[np.concatenate(ranked)])
-        model = FittedBlend.of(adjusted(X[train], adjust), labels[train], subjects[train])
-        prepare: Any = partial(_adjusted_as, X[train], adjust) if adjust else np.asarray
+        model, trend = FittedBlend.of(X[train], labels[train], subjects[train]), None
+        if confounds is not None:
+            every = Fold(np.flatnonzero(train), np.arange(len(confounds.values)))
+            own, basis = np.split(confound_basis(confounds, every), [train.sum()])
+            trend = basis @ (own.T @ model.left_out_logits)
         margins = np.zeros((len(X), len(ranked)))
         if len(rows := np.concatenate(ranked)):
-            margins[rows] = _fitted_margins(model, prepare(X[rows]))
-        return cls(model, [np.sort(margins[own, k]) for k, own in enumerate(ranked)], prepare)
+            margins[rows] = _fitted_margins(model, X[rows], 0.0 if trend is None else trend[rows])
+        return cls(model, [np.sort(margins[own, k]) for k, own in enumerate(ranked)], trend)
 
     @property
     def sizes(self) -> Ints:
         return np.array([len(margins) for margins in self.margins])
 
     def __call__(self, X: Floats) -> tuple[Floats, Floats]:
-        margins = _fitted_margins(self.model, self.prepare(X))
+        margins = _fitted_margins(
+            self.model, X, 0.0 if self.trend is None else self.trend[-len(X) :]
+        )
         pairs = zip(self.margins, margins.T + _EQUAL, strict=True)
         no_better = np.transpose([np.searchsorted(peers, own, "right") for peers, own in pairs])
         return (no_better + 1) / (self.sizes + 1), margins
@@ -157,31 +176,25 @@ def ranking(
     alpha: float,
     rng: np.random.Generator,
     full_limit: int = FULL_LIMIT,
-    adjust: Adjustment | None = None,
+    confounds: Features | None = None,
 ) -> Full | Split:
-    """What gives new cases their p-values and margins. See `ConformalClassifier`."""
+    """What gives new cases their p-values and margins. See `ConformalClassifier`.
+
+    `confounds` has the rows of `X`, and then those of the new cases.
+    """
     fewest = fewest_to_rule_out(alpha)
     subjects = np.arange(len(X)) if subjects is None else subjects
     # A new subject brings one row. Where the others bring one per class, refitting would not
     # treat it as it treats them.
     if len(np.unique(subjects)) <= full_limit and one_class_each(labels, subjects):
-        return Full.of(X, labels, subjects, rng, adjust)
-    return Split.of(X, labels, subjects, fewest, rng, adjust)
+        return Full.of(X, labels, subjects, rng, confounds)
+    return Split.of(X, labels, subjects, fewest, rng, confounds)
 
 
-def adjusted(X: Floats, adjust: Adjustment | None) -> Floats:
-    """By rules learned from all these cases, which treats them alike."""
-    return X if adjust is None else adjust(X, len(X))
-
-
-def _adjusted_as(train: Floats, adjust: Adjustment, X: Floats) -> Floats:
-    return adjust(np.vstack([train, X]), len(train))[len(train) :]
-
-
-def _fitted_margins(model: FittedBlend, X: Floats) -> Floats:
+def _fitted_margins(model: FittedBlend, X: Floats, trend: Floats | float) -> Floats:
     probabilities = model.decide(X).scores
     assert probabilities is not None
-    return _margins(np.log(np.maximum(probabilities[0], 1e-300)))
+    return _margins(np.log(np.maximum(probabilities[0], 1e-300)) - trend)
 
 
 def _first_of_each(keys: Ints, rows: Ints) -> Ints:

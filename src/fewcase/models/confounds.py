@@ -1,8 +1,7 @@
 """Taking confounds out of the features, inside each fold."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from fewcase.arrays import Floats, Ints, batches
 from fewcase.models.balancing import BalancedFold, matched_cells
 from fewcase.models.encoding import encode
 from fewcase.models.features import Features
-from fewcase.models.interface import Adjustment, Fold, PreparedFold, Step, prepare_alone
+from fewcase.models.interface import Fold, PreparedFold, Step, prepare_alone
 from fewcase.models.scaling import Scaling
 
 _CASES_PER_CURVE_TERM = 12
@@ -106,17 +105,3 @@ def remove(X: Floats, basis: Floats, n_train: int) -> None:
         left = train - train[0]
         block[:, np.einsum("ij,ij->j", left, left) <= rounding * before] = 0
         X[:, columns] = block + origin
-
-
-def carrying(values: Floats, confounds: Features | None) -> tuple[Floats, Adjustment | None]:
-    """Cases with their confounds as last columns, and the step that takes those out of the rest."""
-    if confounds is None:
-        return values, None
-    return np.hstack([values, confounds.values], dtype=values.dtype), partial(_without, confounds)
-
-
-def _without(confounds: Features, X: Floats, n_train: int) -> Floats:
-    values, own = np.split(X, [-len(confounds.names)], axis=1)
-    values, fold = values.copy(), Fold.first(n_train, len(X))
-    remove(values, confound_basis(replace(confounds, values=own.astype(float)), fold), n_train)
-    return values

@@ -57,6 +57,8 @@ def as_frame(table: Any) -> pd.DataFrame:
     """A pandas frame from any other frame, keeping its column names."""
     if isinstance(table, pd.DataFrame):
         return table
+    if hasattr(table, "toarray"):
+        return pd.DataFrame(table.toarray())
     if hasattr(table, "get_columns"):
         return pd.DataFrame({column.name: column.to_numpy() for column in table.get_columns()})
     return pd.DataFrame(table)

@@ -5,16 +5,13 @@ fold from the features alone, and the prepared fold then *decides* for a whole b
 A prepared fold is only ever shown the labels of its training cases, so it cannot leak the others.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, Self, runtime_checkable
 
 import numpy as np
 
 from fewcase.arrays import Bools, Floats, Ints
-
-Adjustment = Callable[[Floats, int], Floats]
-"""Changes cases by rules that it learns, without labels, from so many of the first."""
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,6 @@ from fewcase.arrays import Floats, Ints
 
 PENALTIES = (0.1, 1.0)
 """For kernels scaled to a variance of 1."""
-_NEGLIGIBLE = 1e-9  # of the largest variance in a kernel
 _FEWEST_FOR_LOW_RANK = 100
 
 Predictor = Callable[[Floats], Floats]
@@ -145,16 +144,28 @@ class _LowRank:
 def _spectrum(kernel: Floats) -> tuple[Floats, Floats, Floats]:
     """Principal scores of the rows, their sums of squares, and the map from [kernel, 1] to them."""
     among = kernel[: kernel.shape[1]]
-    # Pivoting finds reference cases that span the others, in time that falls with the rank.
-    factor, pivots, rank, _ = lapack.dpstrf(among, tol=_NEGLIGIBLE * among.diagonal().max())
-    spanning, whitening = pivots[:rank] - 1, np.linalg.inv(np.triu(factor[:rank, :rank]))
+    spanning, whitening = _by_pivots(among) if len(among) == len(kernel) else _by_variance(among)
     mean = kernel.mean(axis=0)[spanning]
     features = (kernel.take(spanning, axis=1) - mean) @ whitening
     variances, rotation = np.linalg.eigh(features.T @ features)
-    to_axes = np.zeros((len(among) + 1, rank))
+    to_axes = np.zeros((len(among) + 1, len(variances)))
     to_axes[spanning] = whitening @ rotation
     to_axes[-1] = -mean @ to_axes[spanning]
     return features @ rotation, variances, to_axes
+
+
+def _by_pivots(among: Floats) -> tuple[Ints, Floats]:
+    """Cases that span the others, and their whitening, in time that falls with the rank."""
+    factor, pivots, rank, _ = lapack.dpstrf(among, tol=1e-9 * among.diagonal().max())
+    return pivots[:rank] - 1, np.linalg.inv(np.triu(factor[:rank, :rank]))
+
+
+def _by_variance(among: Floats) -> tuple[Ints, Floats]:
+    """All the cases, and their whitening along the axes that other rows can rely on."""
+    values, vectors = np.linalg.eigh(among)
+    # Below this, eigenvalues are rounding error of kernels formed in single precision.
+    kept = values > 1e-7 * values[-1]
+    return np.arange(len(among)), vectors[:, kept] / np.sqrt(values[kept])
 
 
 def _through(maps: Floats, targets: Floats) -> Floats:

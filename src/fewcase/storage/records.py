@@ -47,11 +47,13 @@ class Training:
     """Whether training labels are balanced on the confounds. None: that is still to be found."""
     confounds_leave_sets: bool
     """Whether the confounds are removed for the prediction sets too."""
+    array_width: int | None
+    """If it was fitted to an array, whose columns can be matched only by their places."""
 
 
 def migrated(manifest: dict[str, Any]) -> Any:
     """The model of any earlier format, as this format would hold it. Its answers stay the same."""
     model = manifest["model"]
     if manifest["format"] < 2:
-        model["fields"] |= {"balanced": None, "confounds_leave_sets": False}
+        model["fields"] |= {"balanced": None, "confounds_leave_sets": False, "array_width": None}
     return model

@@ -18,7 +18,9 @@ _KEPT = ("classes", "missing", "subject_pattern", "confounds", "top_regions")
 _KEPT_IF_COLUMNS = ("subject", "block")
 
 
-def record_of(cases: Cases, model: str, seed: int, options: Mapping[str, Any]) -> Training:
+def record_of(
+    cases: Cases, model: str, seed: int, options: Mapping[str, Any], array_width: int | None
+) -> Training:
     rows = cases.rows
     assert rows.labels is not None
     confounds = _plain_columns(rows.table[comma_separated(options.get("confounds"))])
@@ -39,6 +41,7 @@ def record_of(cases: Cases, model: str, seed: int, options: Mapping[str, Any]) -
         blocks=_numbered(rows.blocks),
         balanced=None,
         confounds_leave_sets=True,
+        array_width=array_width,
     )
 
 

@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 
 from fewcase.arrays import Bools, Floats, Ints
 from fewcase.models.conformity import fewest_to_rule_out
-from fewcase.models.confounds import carrying
 from fewcase.models.encoding import encoded
 from fewcase.models.features import Features, as_features
 from fewcase.parallel import one_thread
@@ -104,10 +103,12 @@ def run_prediction_sets(
     needed, features = fewest_to_rule_out(alpha), as_features(X)
     design.check_cases(features)
     # Encoding reads no label and treats all rows alike, which is all that the guarantee needs.
-    values, adjust = carrying(encoded(features, len(design.labels)), confounds)
+    values = encoded(features, len(design.labels))
     units = _units(design, needed)
     with one_thread():
-        p_values, ranked = held_out_p_values(values, design.labels, units.ids, alpha, rng, adjust)
+        p_values, ranked = held_out_p_values(
+            values, design.labels, units.ids, alpha, rng, confounds
+        )
     sets = p_values > alpha
     covered = sets[np.arange(len(sets)), design.labels]
     counts = _outcome_counts(sets.sum(axis=1), covered, design)

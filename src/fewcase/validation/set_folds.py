@@ -1,10 +1,18 @@
 """Conformal p-values for every case of a study, each from the other subjects' labels alone."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from fewcase.arrays import Floats, Ints
-from fewcase.models.conformity import FULL_LIMIT, adjusted, full_p_values, one_class_each, ranking
-from fewcase.models.interface import Adjustment
+from fewcase.models.conformity import (
+    FULL_LIMIT,
+    basis_among,
+    full_p_values,
+    one_class_each,
+    ranking,
+)
+from fewcase.models.features import Features
 from fewcase.progress import track
 
 
@@ -14,7 +22,7 @@ def held_out_p_values(
     subjects: Ints,
     alpha: float,
     rng: np.random.Generator,
-    adjust: Adjustment | None,
+    confounds: Features | None,
 ) -> tuple[Floats, Ints]:
     """P-values, (n_cases, n_classes), and the subjects of each class that others rank against.
 
@@ -24,12 +32,12 @@ def held_out_p_values(
     # One subject with most of the rows would need a round for each of them.
     affordable = len(sizes) * sizes.max() <= max(3 * len(X), 6000)
     if len(sizes) <= FULL_LIMIT + 1 and affordable and one_class_each(labels, subjects):
-        return _in_rounds(X, labels, subjects, rng, adjust)
-    return _in_folds(X, labels, subjects, alpha, rng, adjust)
+        return _in_rounds(X, labels, subjects, rng, confounds)
+    return _in_folds(X, labels, subjects, alpha, rng, confounds)
 
 
 def _in_rounds(
-    X: Floats, labels: Ints, subjects: Ints, rng: np.random.Generator, adjust: Adjustment | None
+    X: Floats, labels: Ints, subjects: Ints, rng: np.random.Generator, confounds: Features | None
 ) -> tuple[Floats, Ints]:
     """Leave one subject out. A round takes one row of each, so its rows share one extended set."""
     n_classes, sizes = int(labels.max()) + 1, np.bincount(subjects)
@@ -38,8 +46,9 @@ def _in_rounds(
     p_values = np.empty((len(X), n_classes))
     for turn in track(range(sizes.max()), "Prediction sets", sizes.max()):
         rows, asked = queue[starts + turn % sizes], np.flatnonzero(sizes > turn)
-        cases = adjusted(X if np.array_equal(rows, np.arange(len(X))) else X[rows], adjust)
-        p_values[rows[asked]] = full_p_values(cases, labels[rows], asked, n_classes)[0]
+        cases = X if np.array_equal(rows, np.arange(len(X))) else X[rows]
+        basis = basis_among(confounds, rows)
+        p_values[rows[asked]] = full_p_values(cases, labels[rows], asked, n_classes, basis)[0]
     return p_values, np.bincount(labels[queue[starts]])
 
 
@@ -49,7 +58,7 @@ def _in_folds(
     subjects: Ints,
     alpha: float,
     rng: np.random.Generator,
-    adjust: Adjustment | None,
+    confounds: Features | None,
 ) -> tuple[Floats, Ints]:
     """Split conformal prediction in folds drawn without the labels; small data get more folds."""
     n_classes, n_subjects = int(labels.max()) + 1, int(subjects.max()) + 1
@@ -61,6 +70,8 @@ def _in_folds(
         out = folds == fold
         seen, own = np.unique(labels[~out], return_inverse=True)
         if len(seen) > 1:
-            rank = ranking(X[~out], own, subjects[~out], alpha, seed, full_limit=0, adjust=adjust)
+            order = np.argsort(out, kind="stable")
+            in_order = confounds and replace(confounds, values=confounds.values[order])
+            rank = ranking(X[~out], own, subjects[~out], alpha, seed, 0, in_order)
             p_values[np.ix_(out, seen)], ranked[fold, seen] = rank(X[out])[0], rank.sizes
     return p_values, ranked.min(axis=0)

@@ -12,7 +12,7 @@ from fewcase.cases.checks.groups import Groups
 from fewcase.cases.words import word_key
 from fewcase.errors import InputError
 from fewcase.models.features import Features
-from fewcase.wording import listed, quoted
+from fewcase.wording import as_option, listed
 
 # A good test agrees with the diagnosis in just these words.
 _TEST_RESULTS = frozenset(
@@ -43,10 +43,7 @@ def check_spelled_label(features: Features, words: Words, labels: Ints, rows: In
             found.append(j)
     together = () if found else _together(values, labels, rows, categories)
     if names := [features.names[j] for j in sorted({*found, *together})]:
-        one, given = (
-            len(names) == 1,
-            quoted(",".join(f'"{n}"' if "," in n else n for n in names[:8])),
-        )
+        one, given = len(names) == 1, as_option(names)
         raise InputError(
             f"Column{'' if one else 's'} {listed(names)} {'spells' if one else 'spell'} out the "
             f"label{' together' if together else ', or a part of it'}, so the score would say "

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from fewcase.cases.cases import Rows
 from fewcase.cases.eeg_options import given_directly
 from fewcase.cases.volume_options import is_scan
@@ -10,7 +12,7 @@ from fewcase.wording import quoted
 
 
 def unread_files(rows: Rows) -> Iterator[Finding]:
-    for name in rows.remarks.get("id-column", ()):
+    for name in rows.table.columns[rows.table.dtypes.to_numpy() == np.dtype(object)]:
         cells = rows.table[name].dropna()
         if name in rows.reserved or cells.empty:
             continue

@@ -12,7 +12,7 @@ from fewcase.cases.cases import Rows
 from fewcase.cases.eeg.files import open_recording
 from fewcase.cases.eeg.recording import Recording, from_array
 from fewcase.cases.eeg_options import EEGOptions, given_directly
-from fewcase.cases.given import ROLES, given_as_values
+from fewcase.cases.given import ROLES, check_order, given_as_values
 from fewcase.cases.header import require_columns
 from fewcase.cases.rows import read_rows
 from fewcase.cases.table_options import TableOptions, comma_separated
@@ -35,6 +35,8 @@ class Listing:
 
 def list_recordings(source: Any, table: TableOptions, options: EEGOptions) -> Listing:
     given = given_as_values(table)
+    for role, values in given.items():
+        check_order(source, values, role)
     table = replace(table, **{role: role for role in given})  # type: ignore[arg-type]
     is_array = options.sfreq is not None or getattr(source, "ndim", 0) == 3
     if options.eeg is None and not (is_array or given_directly(source)):

@@ -66,7 +66,7 @@ def read_names(path: Path, labels: Collection[int]) -> dict[int, str]:
 def _rows(path: Path) -> Sequence[Cells]:
     if path.suffix.lower() == ".xml":
         return _xml_rows(ElementTree.parse(path).getroot())
-    text = decoded(path.read_bytes())
+    text = decoded(path.read_bytes()).replace("\0", "")
     if path.suffix.lower() == ".json":
         pairs = json.loads(text)
         if not isinstance(pairs, dict):
