@@ -18,6 +18,7 @@ from pathlib import Path
 FEWCASE = str(Path(sys.executable).with_name("fewcase"))
 BOARD = Path(__file__).resolve().with_name("board")
 TABLES = ("table", 45, 18), ("table", 400, 3000)
+MODELS = *TABLES, ("table", 160, 900)  # the last is small enough for full conformal prediction
 RECORDINGS = ("recordings", 8, 30), ("recordings", 30, 300)
 STUDY = "study cases.csv --label label --jobs 1"
 IN_PYTHON = "study('cases.csv', 'label', {})".format
@@ -50,12 +51,12 @@ JOBS = {
         "features",
     ),
     "fit": (
-        TABLES,
+        MODELS,
         "fit cases.csv --label label --out model",
         "fit('cases.csv', 'label').save('model')",
         "fit",
     ),
-    "predict": (TABLES, "predict model new.csv", "load('model').predict('new.csv')", "predict"),
+    "predict": (MODELS, "predict model new.csv", "load('model').predict('new.csv')", "predict"),
 }
 
 

@@ -5,9 +5,9 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.naive_bayes import MultinomialNB
+from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from support import gaussian_cases
@@ -87,7 +87,10 @@ def test_every_built_in_model(model):
 
 def test_sizes_too_small_for_the_model_are_left_out():
     X, y = gaussian_cases((20, 20), features=6, shift=2)
-    for model, fewest in ((KNeighborsClassifier(15), 8), (QuadraticDiscriminantAnalysis(), 8)):
+    for model, fewest in (
+        (KNeighborsClassifier(15), 8),
+        (CalibratedClassifierCV(GaussianNB(), cv=7), 8),
+    ):
         assert forecast(X, y, model).measured[0].per_class == fewest
 
 
