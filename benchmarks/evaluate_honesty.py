@@ -25,6 +25,7 @@ REAL = {
     "support2_hospital_death": (10, 10),
     "ringnorm": (8, 32),
     "thyroid": (10, 10),
+    "shuttle": (10, 10),  # the worst covered of the 25 tables at this size
     "spambase": (20, 20),
     "qsar_biodegradation": (8, 32),
     "htru2": (20, 20),
@@ -142,8 +143,8 @@ if __name__ == "__main__":
     options = parser.parse_args()
     runs = []
     for number, (name, signal, sample) in enumerate(cells()):
-        # The discount was set on the seeds (number, i), so these are others.
-        seeds = [(number, i, 1) for i in range(options.replicates)]
+        # These are not the seeds on which the interval's constants were set.
+        seeds = [(number, i, 2) for i in range(options.replicates)]
         run = partial(replicate, sample, signal == "0.5")
         found = pd.DataFrame(in_parallel(run, seeds, options.jobs, threads=False))
         runs.append(found.assign(cell=name, signal=signal))

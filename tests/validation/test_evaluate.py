@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from scipy.stats import binomtest
+from scipy.stats import binomtest, norm
 from sklearn import metrics
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
@@ -28,7 +28,7 @@ import fewcase
 from fewcase.validation import evaluation
 from fewcase.validation.design import make_design
 from fewcase.validation.folds import draw_folds
-from fewcase.validation.intervals import auc_interval, wilson
+from fewcase.validation.intervals import DISCOUNT, accuracy_interval, auc_interval, wilson
 
 CV = StratifiedKFold(4)
 
@@ -184,6 +184,13 @@ def test_auc_interval_covers_the_area_of_two_gaussians():
     areas = [metrics.roc_auc_score(y, rng.normal(size=40) + 1.19 * y) for _ in range(300)]
     intervals = [auc_interval(area, np.array([10.0, 30.0]), 1.0) for area in areas]
     assert 0.95 <= np.mean([i.low <= 0.8 <= i.high for i in intervals]) < 1
+
+
+@pytest.mark.parametrize(("size", "power"), [(12, 0.5), (20, 0.5), (30, 1 / 3), (200, 0.25)])
+def test_the_upper_end_allows_for_learning(size, power):
+    plain, found = wilson(0.75, DISCOUNT * size), accuracy_interval(0.75, size, 0.5, 0.8)
+    assert found.low == plain.low
+    assert norm.ppf(found.high) == pytest.approx(norm.ppf(plain.high) / 0.8**power)
 
 
 def test_accuracy_interval_covers_the_final_model():

@@ -15,6 +15,8 @@ from fewcase.result import Estimate, Z
 DISCOUNT = 0.88
 """Cross-validated errors share training cases, so each case counts as this much of a trial."""
 _AUC_DISCOUNT = 0.55  # ranks vary less than counts do, so the shared part weighs more
+# Separation from chance grows as a power of the cases: at first as their root, then more slowly.
+_STEEPEST, _USUAL, _STEEP_UP_TO = 0.5, 0.25, 20
 
 
 def effective_size(shares: Floats) -> float:
@@ -34,7 +36,8 @@ def accuracy_interval(value: float, size: float, chance: float, trained_on: floa
     """For a proportion among `size` cases."""
     if not trained_on:
         return wilson(value, size)
-    return _allow_for_learning(wilson(value, DISCOUNT * size), chance, trained_on)
+    steepness = min(max(_STEEPEST * _STEEP_UP_TO / size, _USUAL), _STEEPEST)
+    return _allow_for_learning(wilson(value, DISCOUNT * size), chance, trained_on**steepness)
 
 
 def auc_interval(value: float, sizes: Floats, trained_on: float) -> Estimate:
@@ -48,13 +51,13 @@ def auc_interval(value: float, sizes: Floats, trained_on: float) -> Estimate:
     variance = candidates * (1 - candidates) * (overlap * per_case + (1 - overlap) * per_pair)
     inside = np.append(candidates[(candidates - value) ** 2 <= Z**2 * variance], value)
     interval = Estimate(value, float(inside.min()), float(inside.max()))
-    return _allow_for_learning(interval, 0.5, trained_on) if trained_on else interval
+    return _allow_for_learning(interval, 0.5, trained_on**_USUAL) if trained_on else interval
 
 
-def _allow_for_learning(interval: Estimate, chance: float, trained_on: float) -> Estimate:
-    """Raise the upper end, since the final model learns from more cases than a fold does."""
+def _allow_for_learning(interval: Estimate, chance: float, reached: float) -> Estimate:
+    """Raise the upper end, since a fold has `reached` only a share of the final separation."""
     floor = ndtri(chance)
     if interval.high <= chance:
         return interval
-    high = ndtr(floor + (ndtri(interval.high) - floor) / trained_on**0.25)
+    high = ndtr(floor + (ndtri(interval.high) - floor) / reached)
     return Estimate(interval.value, interval.low, max(float(high), interval.high))
