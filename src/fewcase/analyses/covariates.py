@@ -80,9 +80,11 @@ def unremoved_differences(run: Run, evaluation: Evaluation) -> Iterator[Finding]
         *comma_separated(rows.options.ignore),
         *rows.faults,
         *rows.remarks.get("id-column", ()),
+        *comma_separated(named.describe),
+        *comma_separated(named.confounds),
+        run.cases.extraction.column,
     }
-    passed |= {*comma_separated(named.describe), *comma_separated(named.confounds)}
-    names = [name for name in rows.whole if name not in {*passed, run.cases.extraction.column}]
+    names = [name for name in rows.whole if name not in passed]
     beyond_chance = _STANDARD_ERRORS * np.sqrt(
         (1 / np.sort(design.per_class(design.counted))[:2]).sum()
     )

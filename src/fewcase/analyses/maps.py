@@ -9,8 +9,7 @@ from scipy.linalg import eigh
 from fewcase.analyses.run import Run
 from fewcase.arrays import Floats, Ints, batches
 from fewcase.cases.volumes.extraction import VolumeExtraction
-from fewcase.models.confounds import confound_basis
-from fewcase.models.interface import Fold
+from fewcase.models.confounds import basis_among
 from fewcase.models.spaces import Space, Spaces
 from fewcase.validation.summary import Evaluation
 
@@ -86,7 +85,7 @@ def _held_out_scores(run: Run, evaluation: Evaluation) -> Floats:
     scores = np.where(np.isnan(scores), np.nanmean(scores, axis=0), scores)
     if run.setup.confounds is None:
         return scores
-    basis = confound_basis(run.setup.confounds, Fold.first(len(scores), len(scores)))
+    basis = basis_among(run.setup.confounds, np.arange(len(scores)))
     return np.asarray(scores - basis @ (basis.T @ scores))
 
 

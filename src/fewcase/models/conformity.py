@@ -14,7 +14,7 @@ import numpy as np
 from fewcase.arrays import Floats, Ints, batches
 from fewcase.errors import InputError
 from fewcase.models.blend import Factorised, FittedBlend
-from fewcase.models.confounds import confound_basis
+from fewcase.models.confounds import basis_among, confound_basis
 from fewcase.models.features import Features
 from fewcase.models.interface import Fold
 from fewcase.models.kernels import blend_kernels, joined_order, table_order
@@ -67,11 +67,6 @@ def full_p_values(
     return found[0].reshape(-1, n_classes), found[1].reshape(-1, n_classes)
 
 
-def basis_among(confounds: Features | None, rows: Ints) -> Floats | None:
-    """Of these rows' confounds, treating all the rows alike."""
-    return None if confounds is None else confound_basis(confounds, Fold(rows, rows[:0]))
-
-
 def _margins(scores: Floats) -> Floats:
     """Each class's score less the best of the others, along the last axis."""
     ordered = np.sort(scores, axis=-1)
@@ -109,7 +104,8 @@ class Full:
         order, found = table_order(self.cases), np.empty((2, len(X), len(self.sizes)))
         for i, case in enumerate(track(X, "Prediction sets", len(X))):
             cases, joined = np.vstack([self.cases, case]), joined_order(order, self.cases, case)
-            basis = basis_among(self.confounds, np.append(self.rows, i - len(X)))
+            rows = np.append(self.rows, i - len(X))
+            basis = None if self.confounds is None else basis_among(self.confounds, rows)
             found[:, [i]] = full_p_values(cases, labels, last, len(self.sizes), basis, joined)
         return found[0], found[1]
 

@@ -68,6 +68,11 @@ def confound_basis(confounds: Features, fold: Fold) -> Floats:
     return _orthonormal(terms, n_train)
 
 
+def basis_among(confounds: Features, rows: Ints) -> Floats:
+    """`confound_basis` for these rows, treating them all alike."""
+    return confound_basis(confounds, Fold(rows, rows[:0]))
+
+
 def _standardised(confounds: Features, fold: Fold) -> Floats:
     """The numbers, then the words' indicators."""
     encoded = encode(confounds.values[fold.rows], sorted(confounds.levels), len(fold.train))

@@ -63,7 +63,7 @@ def verdict(forecast: Forecast) -> str:
 def paragraph(forecast: Forecast) -> str:
     """For a grant or protocol."""
     counts = "by class, " + " + ".join(f"{count:,}" for count in forecast.classes.values())
-    if forecast.total == forecast.per_class:
+    if forecast.each_in_every_class:
         counts = "each in every class"
     later = " and ".join(
         f"{percent(gain.balanced_accuracy)} with {_size(forecast, gain.per_class)}"
@@ -119,7 +119,7 @@ def _needed(forecast: Forecast, target: Target) -> str:
     size = _rough(target.per_class)
     upper = "upwards" if target.high is None else f"to {_rough(target.high):,}"
     needed = f"about {_size(forecast, size)} (95% range {_rough(target.low or 0):,} {upper})"
-    if forecast.total > forecast.per_class:
+    if not forecast.each_in_every_class:
         total = ceil(size * forecast.total / forecast.per_class)
         needed += f", or {counted(total, forecast.counted)} in all"
     return f"{needed}, which the pilot has" if target.per_class <= forecast.per_class else needed

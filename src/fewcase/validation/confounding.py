@@ -8,7 +8,7 @@ import pandas as pd
 
 from fewcase.arrays import Floats, Ints
 from fewcase.models.binding import Bound
-from fewcase.models.confounds import ConfoundRemoval, confound_basis
+from fewcase.models.confounds import ConfoundRemoval, basis_among
 from fewcase.models.encoding import Encoding
 from fewcase.models.features import Features
 from fewcase.models.interface import Fold
@@ -75,7 +75,7 @@ def propensities(confounds: Features, design: Design) -> Floats:
     from sklearn.linear_model import LogisticRegression
 
     rows = np.arange(len(design.labels))
-    basis = confound_basis(confounds, Fold(rows, rows[:0])) * np.sqrt(len(rows))
+    basis = basis_among(confounds, rows) * np.sqrt(len(rows))
     terms = np.column_stack([basis, np.zeros(len(rows))])
     # Heavy weights make the penalty light, and a subject's rows share one weight between them.
     weights = np.full(len(rows), 100 * _units(design)[1].size / len(rows))

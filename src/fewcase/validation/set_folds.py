@@ -5,13 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from fewcase.arrays import Floats, Ints
-from fewcase.models.conformity import (
-    FULL_LIMIT,
-    basis_among,
-    full_p_values,
-    one_class_each,
-    ranking,
-)
+from fewcase.models.conformity import FULL_LIMIT, full_p_values, one_class_each, ranking
+from fewcase.models.confounds import basis_among
 from fewcase.models.features import Features
 from fewcase.progress import track
 
@@ -47,7 +42,7 @@ def _in_rounds(
     for turn in track(range(sizes.max()), "Prediction sets", sizes.max()):
         rows, asked = queue[starts + turn % sizes], np.flatnonzero(sizes > turn)
         cases = X if np.array_equal(rows, np.arange(len(X))) else X[rows]
-        basis = basis_among(confounds, rows)
+        basis = None if confounds is None else basis_among(confounds, rows)
         p_values[rows[asked]] = full_p_values(cases, labels[rows], asked, n_classes, basis)[0]
     return p_values, np.bincount(labels[queue[starts]])
 

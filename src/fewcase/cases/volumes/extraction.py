@@ -52,10 +52,8 @@ class VolumeExtraction:
 
     def new_cases(self, source: Any, table: TableOptions) -> Cases:
         """Read scans, or those that a table names, as the training scans were read."""
-        column, given = (
-            self.column or "file",
-            source if isinstance(source, list | tuple) else [source],
-        )
+        column = self.column or "file"
+        given = source if isinstance(source, list | tuple) else [source]
         if directly := all(map(is_scan, given)):
             source, column = _listing(given), "file"
         rows = read_rows(*as_columns(source, table), [column])

@@ -93,9 +93,14 @@ class Forecast(Result):
     band: Band = field(metadata=NOT_IN_JSON)
 
     @property
+    def each_in_every_class(self) -> bool:
+        """Whether every subject has rows of every class."""
+        return self.total == self.per_class
+
+    @property
     def sizes_are(self) -> str:
         """The words that follow a size."""
-        if self.total == self.per_class:  # each subject is in every class
+        if self.each_in_every_class:
             return "in all"
         return "per class" if len(set(self.classes.values())) == 1 else "in the smallest class"
 
