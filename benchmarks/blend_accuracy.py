@@ -20,7 +20,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import fewcase
-from fewcase.parallel import in_parallel
+from fewcase.core.parallel import in_parallel
 
 DRAWS = 8
 MODELS = {

@@ -10,9 +10,9 @@ import nibabel as nib
 import numpy as np
 from brain_common import LESIONS, PET, PET_MASK, evaluated, load
 from common import balanced_accuracy
+from fewcase.analyses.setup import design_of
 from nilearn.decoding import Decoder
 
-from fewcase.analyses.setup import design_of
 from fewcase.validation.folds import draw_folds
 
 
@@ -51,8 +51,8 @@ def decoder_folds(count):
     Decoder gets the scans already scaled and in memory, and its default settings.
     """
     cases, options = load(PET, mask=PET_MASK)
-    design, scans = design_of(cases, options), cases.extraction
-    volumes = np.stack([scans.grid.volume(scans.voxels, x) for x in cases.features.values], axis=-1)
+    design, scans = design_of(cases, options), cases.view.extraction
+    volumes = np.stack([scans.grid.volume(scans.voxels, x) for x in cases.view.values], axis=-1)
 
     def answers(fold):
         train, test = (

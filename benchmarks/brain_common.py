@@ -8,7 +8,8 @@ from scipy.ndimage import gaussian_filter
 from scipy.spatial import KDTree
 
 from fewcase.analyses.run import Run, Settings
-from fewcase.cases.load import CaseOptions, load_cases
+from fewcase.core.options import FitOptions
+from fewcase.inputs.load import load_cases
 from fewcase.validation.evaluation import run_evaluation
 
 PET = DATA / "brain/fdg_pet_cdi/labels.csv"
@@ -18,7 +19,7 @@ PAPER_SHAPE = (95, 69, 79)
 
 
 def load(table, **options):
-    reading = CaseOptions.of(label="label", images="file", **options)
+    reading = FitOptions(label="label", images="file", **options)
     return load_cases(table, reading), reading
 
 

@@ -14,7 +14,8 @@ from scipy.special import expit
 from sklearn.model_selection import StratifiedKFold
 
 from fewcase.analyses.run import Run, Settings
-from fewcase.cases.load import CaseOptions, load_cases
+from fewcase.core.options import FitOptions
+from fewcase.inputs.load import load_cases
 from fewcase.validation.evaluation import run_evaluation
 
 FEATURES = 30
@@ -43,7 +44,7 @@ def table(kind, n, signal, seed):
 
 def both_ways(frame, model, seed):
     """Score and p-value, plain and then as fewcase does it; and whether it balanced."""
-    options = CaseOptions.of(label="label", confounds="age,sex")
+    options = FitOptions(label="label", confounds="age,sex")
     # Binary rows can be equal by chance, and are not copies.
     cases = replace(load_cases(frame, options), together=None)
     run = Run.start(cases, options, model, Settings(None, 99, seed, 1))

@@ -11,12 +11,12 @@ import numpy as np
 from brain_common import PET, PET_MASK, load
 from common import DATA
 
-from fewcase.models.binding import bind
-from fewcase.models.case_based import CaseBasedClassifier
-from fewcase.models.projection_svm import ProjectionSVM
-from fewcase.validation.design import make_design
+from fewcase.analyses.scans.regions import region_relabelling, score_regions
+from fewcase.core.design import make_design
+from fewcase.models.recipes import bind
+from fewcase.models.svm.case_based import CaseBasedClassifier
+from fewcase.models.svm.classifiers import ProjectionSVM
 from fewcase.validation.engine import Engine
-from fewcase.validation.regions import region_relabelling, score_regions
 
 SETTINGS = {
     "auto, default folds, 15 and 15": ("auto", None, (15, 15)),
@@ -30,7 +30,7 @@ def main():
     parser.add_argument("--studies", type=int, default=400)
     studies = parser.parse_args().studies
     cases, _ = load(PET, mask=PET_MASK, atlas=DATA / "brain/atlas/aal.nii.gz")
-    X, members = cases.features.values, cases.extraction.atlas.members()[::10]
+    X, members = cases.view.values, cases.view.extraction.atlas.members()[::10]
     print(f"Target: at most 5%, ± {196 * np.sqrt(0.05 * 0.95 / studies):.1f} of Monte Carlo error")
     for number, (name, (model, cv, counts)) in enumerate(SETTINGS.items()):
         found = []

@@ -136,9 +136,9 @@ def paper_options(model):
 def paper():
     ours = command("Paper's size, csl, one job", *paper_options("csl"), "--jobs", "1")
     cases, _ = load(simulated("paper"), atlas=simulated("paper").with_name("atlas.nii.gz"))
-    X, y = cases.features.values, (cases.rows.labels == "AD").astype(int)
+    X, y = cases.view.values, (cases.rows.labels == "AD").astype(int)
     folds, rng = list(LeaveOneOut().split(X)), np.random.default_rng(0)
-    members, each = cases.extraction.atlas.members(), []
+    members, each = cases.view.extraction.atlas.members(), []
     for columns in members[::10]:
         K = gram(X[:, columns].astype(float), slice(None), False)
         each.append(cpu_seconds(partial(expert_labelling, K, rng.permutation(y), folds, True, 1)))

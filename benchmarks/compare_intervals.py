@@ -13,9 +13,9 @@ from common import balanced_accuracy
 from threadpoolctl import threadpool_limits
 
 import fewcase
+from fewcase.core.design import make_design
 from fewcase.models.catalogue import named_model
 from fewcase.validation.comparison import paired_difference
-from fewcase.validation.design import make_design
 from fewcase.validation.intervals import accuracy_interval
 
 N, NEW = 40, 300

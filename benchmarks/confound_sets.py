@@ -36,7 +36,7 @@ def held_and_right(seed, n, kind, signal, option):
 
 
 if __name__ == "__main__":
-    print("| Features | Cases | Signal | Age left in | `--confounds age` |\n|---|---|---|---|---|")
+    print("| View | Cases | Signal | Age left in | `--confounds age` |\n|---|---|---|---|---|")
     for kind, n, signal in product(KINDS, (60, 300), (0, 2)):
         cells = (
             np.mean([held_and_right(s, n, kind, signal, option) for s in range(STUDIES)], axis=0)

@@ -16,7 +16,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import fewcase
-from fewcase.cases.load import CaseOptions, load_cases
+from fewcase.core.options import FitOptions
+from fewcase.inputs.load import load_cases
 
 TABLE = DATA / "eeg" / "eegmat" / "labels.csv"
 STUDIES = 100
@@ -75,11 +76,11 @@ def noise_run(names, seconds, drift, rng):
 def noise(name, make_runs, **options):
     results, rng = [], np.random.default_rng(0)
     for _ in range(STUDIES):
-        cases = load_cases(make_runs(rng), CaseOptions.of(events="a,b", **options))
+        cases = load_cases(make_runs(rng), FitOptions(events="a,b", **options))
         rows = cases.rows
         groups = {"groups": rows.subjects, "hold_out": rows.hold_out, "blocks": rows.blocks}
         results.append(
-            fewcase.evaluate(cases.features, rows.labels, cv=3, permutations=19, rng=rng, **groups)
+            fewcase.evaluate(cases.view, rows.labels, cv=3, permutations=19, rng=rng, **groups)
         )
     print(f"Noise, {name}: {summary(results)}", flush=True)
 

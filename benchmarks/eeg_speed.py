@@ -14,13 +14,13 @@ import numpy as np
 from common import DATA
 from threadpoolctl import threadpool_limits
 
-from fewcase.cases.eeg.table import eeg_features
+from fewcase.inputs.eeg.table import eeg_features
 
 BANDS = [(1, 4), (4, 8), (8, 13), (13, 30), (30, 40)]
 CHANNELS = mne.channels.make_standard_montage("biosemi32").ch_names
 # A process's own peak: the one that getrusage gives starts from its parent's.
 PEAK = """import sys
-from fewcase.cases.eeg.table import eeg_features
+from fewcase.inputs.eeg.table import eeg_features
 eeg_features(sys.argv[1], preset=sys.argv[2])
 print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])"""
 

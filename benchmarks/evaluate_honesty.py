@@ -16,8 +16,8 @@ from common import balanced_accuracy, draw, tables
 from scipy import optimize, stats
 
 import fewcase
-from fewcase.parallel import in_parallel
-from fewcase.validation.design import make_design
+from fewcase.core.design import make_design
+from fewcase.core.parallel import in_parallel
 from fewcase.validation.engine import Engine
 from fewcase.validation.evaluation import run_evaluation, start_engine
 

@@ -16,8 +16,8 @@ from forecast_pilots import forecast_of
 from forecast_rule import fit_rule, gather
 from forecast_settings import SETTINGS, measurements, tasks
 
-from fewcase.planning.pilot.answers import UNLIKELY
-from fewcase.planning.pilot.outlook import HORIZON
+from fewcase.analyses.forecast.answers import UNLIKELY
+from fewcase.analyses.forecast.result import HORIZON
 
 _GOALS = np.arange(0.55, 0.96, 0.05)
 _LEFT_OUT_GROUPS = 6

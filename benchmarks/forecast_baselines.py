@@ -6,8 +6,7 @@ import numpy as np
 from forecast_pilots import engine_for, mean_accuracy
 from scipy.optimize import lsq_linear
 
-from fewcase.planning.pilot.proxy import scaled_proxy
-from fewcase.planning.pilot.subsets import Measured
+from fewcase.analyses.forecast.learning_curve import Measured, scaled_proxy
 
 _SHARES = np.array([4, 6, 9, 12, 16, 20, 23]) / 25
 

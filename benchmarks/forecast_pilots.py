@@ -12,11 +12,11 @@ from common import draw
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from fewcase.models.interface import Fold
-from fewcase.planning.forecasting import assemble
-from fewcase.planning.pilot.signs import read_signs
-from fewcase.planning.pilot.subsets import Measured, measure_curve
-from fewcase.validation.design import make_design
+from fewcase.analyses.forecast.forecasting import assemble
+from fewcase.analyses.forecast.learning_curve import Measured, measure_curve
+from fewcase.analyses.forecast.statistics import pilot_statistics
+from fewcase.core.decisions import Fold
+from fewcase.core.design import make_design
 from fewcase.validation.evaluation import run_evaluation, start_engine
 from fewcase.validation.folds import FOLDS
 
@@ -83,5 +83,5 @@ def restored(pilot, model):
 def forecast_of(pilot, model, rule):
     """What `forecast` would say of a measured pilot if it shipped with this rule."""
     engine, design, evaluation, curve = restored(pilot, model)
-    outputs = rule.apply(read_signs(engine, design, evaluation, curve))
+    outputs = rule.apply(pilot_statistics(engine, design, evaluation, curve))
     return assemble(engine, design, evaluation.balanced_accuracy, curve, outputs, None)

@@ -12,9 +12,9 @@ from forecast_pilots import restored
 from scipy.interpolate import PchipInterpolator
 from scipy.special import ndtr, ndtri
 
-from fewcase.planning.pilot.curves import separation_at
-from fewcase.planning.pilot.rule import MULTIPLES, RULE_FILE, Rule, interpret
-from fewcase.planning.pilot.signs import read_signs
+from fewcase.analyses.forecast.curves import separation_at
+from fewcase.analyses.forecast.rule import MULTIPLES, RULE_FILE, Rule, interpret
+from fewcase.analyses.forecast.statistics import pilot_statistics
 
 TIMES = np.array([0.3, 1, *MULTIPLES, 10, 30, 100])
 """Multiples of a pilot's size at which its forecast is compared with the truth."""
@@ -50,7 +50,7 @@ def gather(found):
         curve = PchipInterpolator(np.log(sizes), quantiles, extrapolate=False)
         for pilot in pilots:
             *parts, measured = restored(pilot, model)
-            signs, anchor = read_signs(*parts, measured), measured[-1].per_class
+            signs, anchor = pilot_statistics(*parts, measured), measured[-1].per_class
             counts = np.bincount(pilot["y"])
             later = counts.min() * TIMES
             rows.append((

@@ -10,8 +10,8 @@ from sklearn.model_selection import StratifiedShuffleSplit, learning_curve
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from fewcase.planning.forecasting import forecast, run_forecast
-from fewcase.validation.design import make_design
+from fewcase.analyses.forecast.forecasting import forecast, run_forecast
+from fewcase.core.design import make_design
 from fewcase.validation.evaluation import run_evaluation, start_engine
 
 PILOTS = {"retinopathy_debrecen": 25, "spambase": 25, "magic": 50, "colon_alon": 20}

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 import fewcase
-from fewcase.cases.load import CaseOptions, load_cases
-from fewcase.errors import InputError
+from fewcase.core.errors import InputError
+from fewcase.core.options import FitOptions
+from fewcase.inputs.load import load_cases
 
 DRAWS, NOISE_DRAWS = 100, 30
 ROUTINE = {"missing-values", "separating-feature", "constant-column"}
@@ -42,7 +43,7 @@ def false_alarms():
             rng, stopped, codes = np.random.default_rng([n, shift]), 0, Counter()
             for _ in range(DRAWS):
                 try:
-                    cases = load_cases(clinical(n, shift, rng), CaseOptions.of(label="label"))
+                    cases = load_cases(clinical(n, shift, rng), FitOptions(label="label"))
                 except InputError:
                     stopped += 1
                     continue
@@ -69,7 +70,7 @@ def noise(trap, rng):
 
 
 def score(cases, groups):
-    result = fewcase.evaluate(cases.features, cases.rows.labels, groups=groups, permutations=0)
+    result = fewcase.evaluate(cases.view, cases.rows.labels, groups=groups, permutations=0)
     return result.balanced_accuracy.value
 
 
@@ -79,7 +80,7 @@ def inflation():
         rng, scores = np.random.default_rng(0), []
         for _ in range(NOISE_DRAWS):
             table, off = noise(trap, rng)
-            cases = [load_cases(table, CaseOptions.of(label="label", **o)) for o in ({}, off)]
+            cases = [load_cases(table, FitOptions(label="label", **o)) for o in ({}, off)]
             scores.append([score(cases[0], cases[0].together), score(cases[1], None)])
         means, errors = np.mean(scores, axis=0), np.std(scores, axis=0) / np.sqrt(NOISE_DRAWS - 1)
         print(f"{trap:18}  {means[0]:.3f} ± {errors[0]:.3f}   {means[1]:.3f} ± {errors[1]:.3f}")

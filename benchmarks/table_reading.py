@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from fewcase.cases.load import CaseOptions, load_cases
+from fewcase.core.options import FitOptions
+from fewcase.inputs.load import load_cases
 
 SHAPES = [(102, 1260), (102, 12_600), (1000, 20), (10_000, 20), (100_000, 20)]
 
@@ -27,7 +28,7 @@ def cpu_seconds(function, *arguments):
 
 
 def load(path):
-    return load_cases(path, CaseOptions.of(label="label"))
+    return load_cases(path, FitOptions(label="label"))
 
 
 def peak_megabytes(path):

@@ -18,16 +18,14 @@ import pandas as pd
 from scipy.stats import ttest_ind
 
 from fewcase import CaseBasedClassifier, ProjectionSVM
-from fewcase.analyses.maps import Maps, draw_maps
-from fewcase.analyses.run import Run, Settings
-from fewcase.cases.load import CaseOptions, load_cases
-from fewcase.cases.table_options import comma_separated
-from fewcase.errors import InputError
-from fewcase.models.explanation import Explanation
+from fewcase.analyses.scans.maps import Maps, draw_maps
+from fewcase.core.errors import InputError
+from fewcase.core.options import StudyOptions, comma_separated
+from fewcase.jobs.study import evaluated
+from fewcase.models.svm.explanation import Explanation
 from fewcase.report import brain_figures
-from fewcase.report.brain import WIDE
 from fewcase.report.figures import COLOURS, finish, short
-from fewcase.validation.evaluation import run_evaluation
+from fewcase.report.sections.brain import WIDE
 
 SETTINGS = {"standardize": False, "class_weight": None}
 METHODS = {"PLS": "baseline", "C-PLS": "prediction"}
@@ -51,13 +49,13 @@ class Experiment:
 
 def run_experiment(options):
     named = ("label", "images", "atlas", "mask", "classes", "positive", "describe")
-    reading = CaseOptions.of(**{name: getattr(options, name) for name in named})
-    cases = load_cases(options.table, reading)
-    run = Run.start(cases, reading, ProjectionSVM(**SETTINGS), Settings("loo", 0, 0, None))
-    X, y, members = cases.features.values, run.design.labels, cases.extraction.atlas.members()
+    given = {name: getattr(options, name) for name in named}
+    model = ProjectionSVM(**SETTINGS)
+    run = evaluated(options.table, StudyOptions(model=model, cv="loo", permutations=0, **given))
+    scans = run.cases.view
+    X, y, members = scans.values, run.design.labels, scans.extraction.atlas.members()
     if run.design.n_classes != 2 or run.design.counted.count != len(y):
         raise InputError("The paper has one scan per subject, and two classes: see --classes.")
-    evaluation = run_evaluation(run.engine, run.design, "loo", 0, np.random.default_rng(0))
     means = np.transpose([X[:, own].mean(axis=1, dtype=float) for own in members])
 
     def best(rows):
@@ -69,7 +67,7 @@ def run_experiment(options):
 
     in_fold, on_all = np.array([best(rows) for rows in ~np.eye(len(y), dtype=bool)]), best(y >= 0)
     regions = {region: left_out(members[region]) for region in np.union1d(in_fold, on_all)}
-    maps, table = draw_maps(run, cases.extraction, evaluation), cases.rows.table
+    maps, table = draw_maps(run), run.cases.rows.table
     categories = table[options.label].astype(str)
     return Experiment(
         X, y, table, categories, maps, left_out(slice(None)), regions, in_fold, on_all
@@ -249,7 +247,9 @@ def main():
     except InputError as error:
         parser.exit(2, f"{error}\n")
     usual = [name for name in found.table.columns if name.lower() in ("sex", "gender", "age")]
-    print(f"Table II\n{table_2(found, comma_separated(options.describe) or usual).to_string()}")
+    print(
+        f"Table II\n{table_2(found, comma_separated(options.describe or ()) or usual).to_string()}"
+    )
     print(f"\nTable III. The positive class is {found.maps.classes[1]}.")
     for title, table in table_3(found).items():
         print(f"\n{title}\n{table.to_string()}")

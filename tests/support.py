@@ -12,6 +12,7 @@ import pytest
 
 import fewcase
 from fewcase.models.catalogue import named_model
+from fewcase.validation.evaluation import start_engine
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -48,4 +49,8 @@ def run_command(*arguments):
 
 def estimator(name):
     """The scikit-learn estimator for a `--model` name."""
-    return fewcase.BlendClassifier() if name == "auto" else named_model(name)
+    return fewcase.BlendClassifier() if name in ("auto", "blend") else named_model(name)
+
+
+def engine_for(model, X, design):
+    return start_engine(model, X, design, np.random.default_rng(0), 1)

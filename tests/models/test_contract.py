@@ -8,8 +8,8 @@ from sklearn.utils.estimator_checks import check_estimator
 from support import estimator, gaussian_cases
 
 import fewcase
+from fewcase.core.decisions import Fold
 from fewcase.models.catalogue import MODEL_NAMES
-from fewcase.models.interface import Fold
 
 
 @pytest.fixture(params=[*MODEL_NAMES, "selecting"])

@@ -8,15 +8,14 @@ from sklearn.dummy import DummyClassifier
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import KFold, LeaveOneOut, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
-from support import gaussian_cases
+from support import engine_for, gaussian_cases
 
 import fewcase
 from fewcase import InputError, ProjectionSVM, compare, evaluate
-from fewcase.models.binding import bind
-from fewcase.models.interface import Fold
+from fewcase.core.decisions import Fold
+from fewcase.core.design import make_design
+from fewcase.validation.best_of import BestOf
 from fewcase.validation.comparison import paired_difference
-from fewcase.validation.design import make_design
-from fewcase.validation.nested import BestOf
 from fewcase.validation.predictions import Predictions
 
 FOLDS = KFold(3)
@@ -55,8 +54,8 @@ def test_it_shows_itself(comparison):
 
 
 def best_of(models, X, design):
-    bound = [bind(model, X, design.labels, design.classes, 0) for model in models]
-    return BestOf(bound, design, np.arange(design.hold_out.count))
+    engines = [engine_for(model, X, design) for model in models]
+    return BestOf(engines, design, np.arange(design.hold_out.count))
 
 
 def test_selection_equals_a_plain_nested_loop_for_every_labelling():

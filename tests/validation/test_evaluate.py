@@ -25,8 +25,8 @@ from sklearn.svm import SVC
 from support import gaussian_cases
 
 import fewcase
+from fewcase.core.design import make_design
 from fewcase.validation import evaluation
-from fewcase.validation.design import make_design
 from fewcase.validation.folds import draw_folds
 from fewcase.validation.intervals import DISCOUNT, accuracy_interval, auc_interval, wilson
 

@@ -13,17 +13,17 @@ from sklearn.pipeline import make_pipeline
 from support import gaussian_cases
 
 import fewcase
-from fewcase.models.deciding import decide
-from fewcase.models.interface import Decision, Fold
-from fewcase.validation.design import make_design
+from fewcase.core.decisions import Decision, Fold, decide
+from fewcase.core.design import make_design
+from fewcase.core.recipe import Model
 from fewcase.validation.permutation import draw_relabelling
 from fewcase.validation.shuffling import Shuffling
 
 
-class Majority:
+class Majority(Model):
     """Predicts the commonest training class: what any model does when heavily regularised."""
 
-    batched, probabilistic = True, False
+    description, probabilistic = "the commonest class", False
 
     def prepare(self, X, folds, subjects):
         for fold in folds:

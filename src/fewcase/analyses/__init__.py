@@ -1,1 +1,15 @@
-"""The parts of a study. Each takes a `Run` and gives a result."""
+"""The parts of a study: one file or folder for each question."""
+
+ANALYSES = {
+    "forecast": "fewcase.analyses.forecast.forecasting",
+    "associated_features": "fewcase.analyses.associations",
+    "brain": "fewcase.analyses.scans.brain",
+    "eeg": "fewcase.analyses.eeg",
+    "covariates": "fewcase.analyses.covariates",
+    "prediction_sets": "fewcase.analyses.prediction_sets",
+}
+"""Each one's name in a study and its JSON, and its module, in the order of the report.
+
+A module has `applies(run)` and `analyse(run)`. That gives a result, which may have `findings`; or
+a `Finding` alone, which says why there is no result for the recipe that ran.
+"""

@@ -1,21 +1,21 @@
 """What a reader should know about how a score was measured."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from math import exp, isnan, log
 
+from fewcase.analyses.covariates import unremoved_differences
 from fewcase.analyses.run import Run
-from fewcase.result import Finding
-from fewcase.validation.comparison import Comparison
+from fewcase.core.result import Finding
+from fewcase.core.wording import listed
+from fewcase.theory.cover import separable_probability
 from fewcase.validation.shuffling import Shuffling
-from fewcase.validation.summary import Evaluation
-from fewcase.validation.ties import tie_note
-from fewcase.wording import listed
 
 _FEW = 8
 
 
-def caveats(run: Run, evaluation: Evaluation, comparison: Comparison | None) -> Iterator[Finding]:
-    design = run.design
+def caveats(run: Run) -> Iterator[Finding]:
+    design, evaluation, comparison = run.design, run.evaluation, run.comparison
+    yield from unremoved_differences(run)
     sizes = design.per_class(design.counted)
     if few := [name for name, size in zip(design.names, sizes, strict=True) if size < _FEW]:
         yield Finding(
@@ -36,9 +36,8 @@ def caveats(run: Run, evaluation: Evaluation, comparison: Comparison | None) -> 
             "Leave-one-out scores swing widely when the signal is weak. Let the permutation "
             "test, not the interval, decide whether this one is better than chance.",
         )
-    subjects = [level for level in design.related if level.noun == "subject" and level.count > 1]
-    if subjects and not subjects[0].within(design.hold_out):
-        mixed = not subjects[0].uniform(design.labels).all()
+    if (people := design.subject) and people.count > 1 and not people.within(design.hold_out):
+        mixed = not people.fix(design.labels)
         yield Finding(
             "subjects-span-folds",
             "Subjects appear in several hold-out groups, so the result applies to new recordings "
@@ -50,5 +49,30 @@ def caveats(run: Run, evaluation: Evaluation, comparison: Comparison | None) -> 
     if isnan(evaluation.auc.value):
         yield Finding("no-auc", "There is no AUC: no fold held out cases of two classes together.")
     for each in comparison.evaluations.values() if comparison else [evaluation]:
-        if note := tie_note(each.flags, *run.cases.features.values.shape):
+        if note := tie_note(each.flags, len(design.labels), run.engine.features.width or 1):
             yield Finding("mostly-ties", f"{each.model}: {note}")
+
+
+def tie_note(flags: Mapping[str, float], n_cases: int, n_features: int) -> str | None:
+    """A finding for an evaluation's `flags`, or None unless most of its predictions tied."""
+    tied = flags.get("tied", 0.0)
+    if tied <= 0.5:
+        return None
+    opening = (
+        f"Case-based learning tied in {tied:.0%} of its predictions, "
+        "and there the answer is that of the same SVM fitted without the case. "
+    )
+    if flags.get("separable", 0.0) < tied / 2:
+        return opening + (
+            "The hypotheses' models made the same share of errors, as happens when the features "
+            "take few values or say little about the label."
+        )
+    cause = "Whichever label a case was given, the training cases were separated without error"
+    chance = float(separable_probability(n_cases, n_features + 1))
+    if chance < 0.5:
+        return f"{opening}{cause}, which leaves no errors to compare."
+    return (
+        f"{opening}{cause}. With {n_cases:,} cases and {n_features:,} features a plane can "
+        f"separate {chance:.0%} of all possible labellings (Cover's theorem), so a wrong label "
+        "costs nothing. The method needs far fewer independent features than cases."
+    )

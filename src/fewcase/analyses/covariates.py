@@ -6,16 +6,15 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from fewcase.analyses.covariate_columns import covariate_columns
 from fewcase.analyses.demographics import Described, describe_column
 from fewcase.analyses.run import Run
-from fewcase.cases.table_options import comma_separated
-from fewcase.errors import InputError
-from fewcase.models.features import Features
-from fewcase.result import NOT_IN_JSON, Estimate, Finding
+from fewcase.core.errors import InputError
+from fewcase.core.result import NOT_IN_JSON, Estimate, Finding
+from fewcase.core.views import View
+from fewcase.core.wording import as_option, listed
+from fewcase.inputs.covariates import covariate_columns
+from fewcase.steps.confounds import BalanceLabels
 from fewcase.validation.evaluation import run_evaluation, start_engine
-from fewcase.validation.summary import Evaluation
-from fewcase.wording import as_option, listed
 
 _UNLIKE = 0.5
 """A standardised difference between classes that is worth a finding."""
@@ -44,15 +43,17 @@ class Covariates:
     findings: Sequence[Finding] = field(metadata=NOT_IN_JSON)
 
 
-def analyse_covariates(run: Run, evaluation: Evaluation) -> Covariates | None:
-    """None unless columns are named as confounds or to describe."""
-    removed = comma_separated(run.options.covariates.confounds)
-    names = [*comma_separated(run.options.covariates.describe), *removed]
-    if not names:
-        return None
+def applies(run: Run) -> bool:
+    return bool(run.options.describe) or run.cases.confounds is not None
+
+
+def analyse(run: Run) -> Covariates:
+    values = run.cases.confounds
+    removed = () if values is None else values.names
+    names = [*run.options.describe, *removed]
     if run.cases.rows.options.subject in names:
         raise InputError("A report names no subject. Leave the subject column out of --describe.")
-    described = _described(run, names, evaluation)
+    described = _described(run, names)
     findings = [
         Finding(
             "classes-differ",
@@ -64,25 +65,25 @@ def analyse_covariates(run: Run, evaluation: Evaluation) -> Covariates | None:
         if column.difference >= _UNLIKE
         and column.name not in (*removed, run.cases.rows.options.label)
     ]
-    if (values := run.setup.confounds) is None:
+    if values is None:
         return Covariates(described, None, findings)
     confounds = _confounds_alone(run, values)
     return Covariates(described, confounds, [*findings, *_confound_findings(confounds, values)])
 
 
-def unremoved_differences(run: Run, evaluation: Evaluation) -> Iterator[Finding]:
+def unremoved_differences(run: Run) -> Iterator[Finding]:
     """Beside scans or recordings, the columns that no option names and that go with the class."""
-    rows, named, design = run.cases.rows, run.options.covariates, run.design
-    if run.cases.extraction is None or rows.whole is None:
+    rows, extraction, design = run.cases.rows, run.cases.view.extraction, run.design
+    if extraction is None or rows.whole is None:
         return
     passed = {
         *rows.options.roles,
-        *comma_separated(rows.options.ignore),
+        *rows.options.ignore,
         *rows.faults,
         *rows.remarks.get("id-column", ()),
-        *comma_separated(named.describe),
-        *comma_separated(named.confounds),
-        run.cases.extraction.column,
+        *run.options.covariates,
+        *run.options.keep,
+        extraction.column,
     }
     names = [name for name in rows.whole if name not in passed]
     beyond_chance = _STANDARD_ERRORS * np.sqrt(
@@ -91,7 +92,7 @@ def unremoved_differences(run: Run, evaluation: Evaluation) -> Iterator[Finding]
     found = []
     for name in names[:_MOST_UNNAMED]:
         with suppress(InputError):  # such as free text
-            found += _described(run, [name], evaluation)
+            found += _described(run, [name])
     if unlike := [c.name for c in found if c.difference >= max(_UNLIKE, beyond_chance)]:
         yield Finding(
             "classes-differ",
@@ -100,26 +101,27 @@ def unremoved_differences(run: Run, evaluation: Evaluation) -> Iterator[Finding]
         )
 
 
-def _described(run: Run, names: Sequence[str], evaluation: Evaluation) -> list[Described]:
-    columns = covariate_columns(run.cases.rows.table, names, len(run.design.labels), "--describe")
+def _described(run: Run, names: Sequence[str]) -> list[Described]:
+    columns = covariate_columns(run.cases.rows.table, names, "--describe")
+    said = run.evaluation.predictions
     return [
-        describe_column(name, values, columns.levels.get(j), run.design, evaluation.predictions)
+        describe_column(name, values, columns.levels.get(j), run.design, said)
         for j, (name, values) in enumerate(zip(columns.names, columns.values.T, strict=True))
     ]
 
 
-def _confounds_alone(run: Run, values: Features) -> Confounds:
-    settings, design = run.settings, replace(run.design, strata=None)
-    engine = start_engine("auto", values, design, settings.rng("confounds alone"), settings.jobs)
+def _confounds_alone(run: Run, values: View) -> Confounds:
+    options, design = run.options, replace(run.design, strata=None)
+    engine = start_engine("auto", values, design, run.rng("confounds alone"), options.jobs)
     # The study's own stream, so that the folds are the same.
-    rng = np.random.default_rng(settings.seed)
-    alone = run_evaluation(engine, design, settings.cv, settings.permutations, rng)
-    assert run.setup.decoy_score is not None
+    rng = np.random.default_rng(run.seed)
+    alone = run_evaluation(engine, design, options.cv, options.permutations, rng)
+    assert run.decoy_score is not None
     figures = (alone.balanced_accuracy, alone.auc, alone.p_value)
-    return Confounds(values.names, *figures, run.setup.decoy_score, run.setup.balanced)
+    return Confounds(values.names, *figures, run.decoy_score, run.engine.recipe.has(BalanceLabels))
 
 
-def _confound_findings(confounds: Confounds, values: Features) -> Iterator[Finding]:
+def _confound_findings(confounds: Confounds, values: View) -> Iterator[Finding]:
     if confounds.balanced:
         yield Finding(
             "confounds-balanced",

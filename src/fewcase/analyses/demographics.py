@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fewcase.arrays import Bools, Floats, Ints
-from fewcase.result import Estimate
-from fewcase.validation.design import Design
+from fewcase.core.arrays import Bools, Floats, Ints
+from fewcase.core.design import Design
+from fewcase.core.result import Estimate
+from fewcase.validation.intervals import balanced_interval
 from fewcase.validation.predictions import Predictions
 
 _MOST_GROUPS = 8
@@ -55,8 +56,7 @@ def describe_column(
     measured = words is None and len(np.unique(values[known])) > _FEW_VALUES
     groups = dict(_thirds(values) if measured else _levels(values, words))
     columns = pd.DataFrame({name: values} if measured else groups, dtype=float)[known]
-    subjects = (level.ids for level in design.related if level.noun == "subject")
-    people = next(subjects, np.arange(len(values)))
+    people = (design.subject or design.rows).ids
     classes = columns.groupby([design.labels[known], people[known]]).mean().groupby(level=0)
     means, pooled = classes.mean(), np.sqrt(classes.var().mean())
     gaps = ((means.max() - means.min()) / pooled).dropna()
@@ -98,7 +98,7 @@ def _subgroup(
     recalls = [float(right.mean()) if len(right) else np.nan for right in tested]
     accuracy = None
     if not np.isnan(recalls).any():
-        accuracy = design.interval(float(np.mean(recalls)), inside & said.tested)
+        accuracy = balanced_interval(float(np.mean(recalls)), design, inside & said.tested)
     return Subgroup(
         name,
         dict(zip(design.names, counts, strict=True)),

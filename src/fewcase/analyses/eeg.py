@@ -7,14 +7,13 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
+from fewcase.analyses.forecast.result import Forecast
 from fewcase.analyses.run import Run
-from fewcase.arrays import Floats
-from fewcase.cases.eeg.origin import Recorded
-from fewcase.cases.eeg.positions import scalp_positions
-from fewcase.cases.eeg.presets import Preset
-from fewcase.planning.pilot.outlook import Forecast
-from fewcase.result import NOT_IN_JSON, Estimate, Finding
-from fewcase.validation.design import FEWEST_SUBJECTS
+from fewcase.core.arrays import Floats
+from fewcase.core.design import FEWEST_SUBJECTS, Grouping
+from fewcase.core.result import NOT_IN_JSON, Estimate, Finding
+from fewcase.inputs.eeg.positions import scalp_positions
+from fewcase.inputs.eeg.presets import Preset
 from fewcase.validation.shuffling import Shuffling
 
 _FEW_PEOPLE = Finding(
@@ -34,7 +33,7 @@ class Spectrum:
 
 
 @dataclass(frozen=True)
-class Step:
+class MoreRecording:
     """More recording, and what it would give."""
 
     more: int
@@ -67,6 +66,9 @@ class EEG:
     """None if it was not said who the cases came from."""
     subjects_assumed: bool
     """Whether several recordings were taken for one person's."""
+    new_subjects: bool = field(metadata=NOT_IN_JSON)
+    new_runs: bool = field(metadata=NOT_IN_JSON)
+    """Whether the folds held out subjects, and whether they kept recordings whole."""
     held_out: str
     """What the folds kept whole: subject, run, trial, or another group."""
     unit: str
@@ -79,7 +81,7 @@ class EEG:
     With more classes, it is between the highest and the lowest.
     """
     positions: Floats = field(metadata=NOT_IN_JSON)
-    steps: Sequence[Step]
+    steps: Sequence[MoreRecording]
     needed: Needed | None
     faults: Mapping[str, Mapping[str, int]]
     unused: Mapping[str, str] = field(metadata=NOT_IN_JSON)
@@ -87,11 +89,13 @@ class EEG:
     findings: Sequence[Finding]
 
 
-def analyse_eeg(run: Run, forecast: Forecast) -> EEG | None:
-    """None unless the cases are recordings."""
-    origin, design, subjects = run.cases.origin, run.design, run.cases.rows.subjects
-    if not isinstance(origin, Recorded):
-        return None
+def applies(run: Run) -> bool:
+    return run.cases.view.kind == "band powers"
+
+
+def analyse(run: Run) -> EEG:
+    origin, design, subjects = run.cases.view.origin, run.design, run.cases.rows.subjects
+    forecast: Forecast = run.results["forecast"]
     quartiles = (
         10 ** np.quantile(origin.spectra[design.labels == k], [0.25, 0.5, 0.75], axis=0)
         for k in range(design.n_classes)
@@ -107,8 +111,10 @@ def analyse_eeg(run: Run, forecast: Forecast) -> EEG | None:
         minutes=origin.minutes,
         subjects=people,
         subjects_assumed=origin.subjects_assumed,
-        held_out=case if design.hold_out.noun == "case" else design.hold_out.noun,
-        unit=case if forecast.counted == "case" else forecast.counted,
+        new_subjects=design.hold_out is design.subject,
+        new_runs=Grouping.of(origin.recording_of).within(design.hold_out),
+        held_out=case if design.hold_out is design.rows else design.hold_out.noun,
+        unit=case if design.counted is design.rows else forecast.counted,
         frequencies=origin.preset.frequencies,
         spectra={name: Spectrum(*q) for name, q in zip(design.names, quartiles, strict=True)},
         separation=_separation(run, origin.preset),
@@ -122,7 +128,7 @@ def analyse_eeg(run: Run, forecast: Forecast) -> EEG | None:
 
 
 def _separation(run: Run, preset: Preset) -> dict[str, Floats]:
-    values, labels = run.cases.features.values, run.design.labels
+    values, labels = run.cases.view.values, run.design.labels
     values = values.reshape(len(values), -1, len(preset.measures))
     n = len(preset.bands)
     powers = np.log10(values[..., -n:] + 1e-30) if preset.from_paper else values[..., :n]
@@ -138,7 +144,9 @@ def _separation(run: Run, preset: Preset) -> dict[str, Floats]:
     return {band.name: sizes[:, k] for k, band in enumerate(preset.bands)}
 
 
-def _more_recording(forecast: Forecast, minutes: float) -> tuple[list[Step], Needed | None]:
+def _more_recording(
+    forecast: Forecast, minutes: float
+) -> tuple[list[MoreRecording], Needed | None]:
     """Classes grow in proportion, and each new unit takes as long as those recorded so far."""
 
     def more(per_class: int) -> int:
@@ -146,7 +154,7 @@ def _more_recording(forecast: Forecast, minutes: float) -> tuple[list[Step], Nee
 
     each = minutes / forecast.total
     steps = [
-        Step(more(gain.per_class), each * more(gain.per_class), gain.balanced_accuracy)
+        MoreRecording(more(gain.per_class), each * more(gain.per_class), gain.balanced_accuracy)
         for gain in forecast.gains
     ]
     target = forecast.target

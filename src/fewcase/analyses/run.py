@@ -1,83 +1,70 @@
-"""What the parts of one study share."""
+"""What the analyses of one study share: the cases, their design, and the recipe that ran."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from fewcase.analyses.setup import Setup, design_of, set_up
-from fewcase.cases.cases import Cases
-from fewcase.cases.load import CaseOptions
-from fewcase.models.binding import model_name
-from fewcase.models.conformity import fewest_to_rule_out
-from fewcase.planning.pilot.answers import check_target
-from fewcase.seeds import stream_of
-from fewcase.validation.comparison import Comparison, named_models, run_comparison
-from fewcase.validation.design import Design
+from fewcase.core.cases import Cases
+from fewcase.core.design import Design
+from fewcase.core.errors import InputError
+from fewcase.core.options import FitOptions, StudyOptions
+from fewcase.core.seeds import stream_of
+from fewcase.core.views import Features
+from fewcase.models.catalogue import named_models
+from fewcase.models.recipes import make_recipe
+from fewcase.validation.comparison import Comparison
+from fewcase.validation.confounds import Decoys, stratified
 from fewcase.validation.engine import Engine
-from fewcase.validation.evaluation import run_evaluation
-from fewcase.validation.metrics import Prevalence
-from fewcase.validation.permutation import check_permutations
 from fewcase.validation.summary import Evaluation
 
 
 @dataclass(frozen=True)
-class Settings:
-    cv: Any
-    permutations: int
-    seed: int
-    jobs: int | None
-    target: float | None = None
-    alpha: float = 0.1
+class Candidates:
+    """The recipes that were asked for, ready to run on the cases."""
 
-    def __post_init__(self) -> None:
-        check_permutations(self.permutations)
-        fewest_to_rule_out(self.alpha)
+    design: Design
+    """With confounds, its permutations keep their tie to the labels."""
+    engines: dict[str, Engine]
+    decoys: Decoys | None = None
+    decoy_scores: dict[str, float] = field(default_factory=dict)
+    """What labels that depend on the confounds alone score after plain regression."""
 
-    def rng(self, part: str) -> np.random.Generator:
-        return stream_of(self.seed, part)
+    @classmethod
+    def of(
+        cls, cases: Cases, options: FitOptions, seed: int, jobs: int | None = None
+    ) -> "Candidates":
+        design, engines = cases.design(), {}
+        given = Features(cases.views, cases.confounds, design.subjects)
+        for name, model in named_models(options.model).items():
+            recipe, features = make_recipe(model, given, design.classes, seed, options)
+            engines[name] = Engine(replace(recipe, name=name), features, design.n_classes, jobs)
+        if not engines:
+            raise InputError("The list of models is empty. Name one or more, such as auto.")
+        if cases.confounds is None:
+            return cls(design, engines)
+        design, scores = stratified(design, cases.confounds), {}
+        decoys = Decoys.of(cases.confounds, design, stream_of(seed, "confounds"))
+        for name, engine in engines.items():
+            engines[name], scores[name] = decoys.checked(engine)
+        return cls(design, engines, decoys, scores)
 
 
 @dataclass(frozen=True)
 class Run:
     cases: Cases
-    options: CaseOptions
-    settings: Settings
+    options: StudyOptions
+    seed: int
     design: Design
-    setup: Setup
     engine: Engine
+    """The recipe with its features. Of several models, the best one's."""
+    evaluation: Evaluation
+    """The study's main result. Of several models, that of choosing the best inside each fold."""
+    comparison: Comparison | None
+    decoys: Decoys | None
+    decoy_score: float | None
+    results: dict[str, Any] = field(default_factory=dict)
+    """Those of the analyses so far, by name."""
 
-    @classmethod
-    def start(
-        cls,
-        cases: Cases,
-        options: CaseOptions,
-        model: Any,
-        settings: Settings,
-        design: Design | None = None,
-    ) -> "Run":
-        design = design or design_of(cases, options)
-        setup = set_up(model, cases, options, design, settings.seed)
-        engine = Engine(setup.bound, design.n_classes, design.subjects, settings.jobs)
-        return cls(cases, options, settings, design, setup, engine)
-
-
-def evaluate_models(
-    cases: Cases, options: CaseOptions, model: Any, settings: Settings, prevalence: Prevalence
-) -> tuple[Run, Evaluation, Comparison | None]:
-    """Of several models: the best one's run, and the evaluation of choosing the best."""
-    several = isinstance(model, list | tuple | Mapping) or (isinstance(model, str) and "," in model)
-    models = named_models(model) if several else {model_name(model): model}
-    design = design_of(cases, options)
-    check_target(settings.target, design.n_classes)
-    runs = {name: Run.start(cases, options, m, settings, design) for name, m in models.items()}
-    # The stream is that of `evaluate`, so that both give the same result.
-    protocol = (design, settings.cv, settings.permutations)
-    rng = np.random.default_rng(settings.seed)
-    if not several:
-        (run,) = runs.values()
-        return run, run_evaluation(run.engine, *protocol, rng, prevalence), None
-    engines = {name: run.engine for name, run in runs.items()}
-    comparison = run_comparison(engines, *protocol, rng, prevalence)
-    return runs[comparison.best], comparison.selection, comparison
+    def rng(self, part: str) -> np.random.Generator:
+        return stream_of(self.seed, part)

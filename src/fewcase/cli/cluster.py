@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from fewcase.errors import InputError
-from fewcase.extras import require
+from fewcase.core.errors import InputError, require
 
 _PATIENCE_SECONDS = 10
 

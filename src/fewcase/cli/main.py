@@ -6,11 +6,9 @@ import sys
 
 import click
 
-from fewcase.cli.features import features
-from fewcase.cli.fitting import fit, predict
+from fewcase.cli.commands import demo, features, fit, predict, study
 from fewcase.cli.plan import plan
-from fewcase.cli.study import demo, study
-from fewcase.errors import InputError
+from fewcase.core.errors import InputError
 
 
 @click.group(

@@ -1,67 +1,56 @@
-"""Options that mean the same in every command."""
+"""Click's options, made from those that the library declares."""
 
 from collections.abc import Callable
-from functools import reduce
+from dataclasses import MISSING, Field
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
-from click import argument, option
 
-from fewcase.errors import InputError
+from fewcase.core.keywords import Options, declared, flag
 
 Decorator = Callable[[Any], Any]
 PATH = click.Path(path_type=Path)
 
 
-def together(*options: Decorator) -> Decorator:
-    """Several options as one, which --help lists in this order."""
-    return lambda command: reduce(lambda so_far, add: add(so_far), reversed(options), command)
+def options_of(group: type[Options]) -> Decorator:
+    """Give a command the group's options. It receives them under their names in Python."""
+
+    def add(command: Any) -> Any:
+        for each in reversed(declared(group)):
+            if each.metadata.get("command") is not False:
+                command = _option(each)(command)
+        return command
+
+    return add
+
+
+def _option(each: Field[Any]) -> Decorator:
+    about, kinds = each.metadata, set(get_args(each.type) or [each.type]) - {type(None)}
+    settings = {"help": about["help"], "metavar": about["metavar"], "type": str}
+    if each.default is MISSING:
+        settings["required"] = True
+    else:
+        settings["default"] = each.default if each.default != () else None
+    name = flag(each.name)
+    if kinds in ({int}, {float}):
+        settings["type"] = kinds.pop()
+    elif kinds == {bool}:
+        settings |= {"type": bool, "is_flag": True}
+        name += "" if each.default is False else f"/--no-{name[2:]}"
+    settings |= about.get("command", {})
+    return click.option(settings.pop("flag", name), each.name, **settings)
 
 
 def out_option(text: str, **settings: Any) -> Decorator:
-    return option("--out", type=PATH, help=text, **settings)
+    return click.option("--out", type=PATH, help=text, **settings)
 
 
 def _one_or_all(context: click.Context, parameter: click.Parameter, paths: Any) -> Any:
     return paths[0] if len(paths) == 1 else list(paths)
 
 
-def _shares(context: click.Context, parameter: click.Parameter, text: str | None) -> Any:
-    if text is None:
-        return None
-    try:
-        if "=" not in text:
-            return float(text)
-        pairs = (item.rpartition("=") for item in text.split(","))
-        return {name.strip(): float(share) for name, _, share in pairs}
-    except ValueError as error:
-        raise InputError(f"--prevalence takes 0.1 or A=0.9,B=0.1, not {text!r}.") from error
-
-
-source_argument = argument(
+source_argument = click.argument(
     "source", nargs=-1, required=True, type=PATH, metavar="TABLE", callback=_one_or_all
 )
-json_option = option("--json", is_flag=True, help="Print the result as JSON.")
-seed_option = option(
-    "--seed",
-    "rng",
-    type=click.IntRange(0),
-    default=0,
-    metavar="N",
-    help="The same seed gives the same result.",
-)
-alpha_option = option(
-    "--alpha", default=0.1, help="How often a prediction set may miss the true class."
-)
-prevalence_option = option(
-    "--prevalence",
-    metavar="SHARE",
-    callback=_shares,
-    help="The positive class's share where it will be used, or A=0.7,B=0.3.",
-)
-
-
-def given(options: dict[str, Any]) -> dict[str, Any]:
-    """Leave out what was not set, so that the library's defaults apply."""
-    return {name: value for name, value in options.items() if value is not None}
+json_option = click.option("--json", is_flag=True, help="Print the result as JSON.")

@@ -6,11 +6,12 @@ from typing import Any
 from click import command, echo, option
 
 import fewcase
-from fewcase.cli.options import json_option, out_option, seed_option
+from fewcase.cli.options import json_option, options_of, out_option
 from fewcase.cli.progress_bar import progress_bars
-from fewcase.errors import InputError
-from fewcase.output import write_files
-from fewcase.wording import listed
+from fewcase.core.errors import InputError
+from fewcase.core.options import SeedOption
+from fewcase.core.output import write_files
+from fewcase.core.wording import listed
 
 _FIGURE_TYPES = (".svg", ".png", ".pdf")
 
@@ -42,7 +43,7 @@ _FIGURE_TYPES = (".svg", ".png", ".pdf")
     default=0.05,
     help="Half width of the 95% intervals that the test set should give.",
 )
-@seed_option
+@options_of(SeedOption)
 @out_option("Save the curve: an .svg, .png or .pdf file, or a folder.")
 @json_option
 def plan(out: Path | None, json: bool, **question: Any) -> None:

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from time import monotonic
 from typing import Any
 
-from fewcase.progress import tracked_by
+from fewcase.core.progress import tracked_by
 
 _PATIENCE = 1.0  # seconds before a bar appears
 

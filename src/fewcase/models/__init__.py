@@ -1,1 +1,1 @@
-"""Classifiers, and the steps that run inside a fold."""
+"""The classifiers: thin estimators over pure functions."""

@@ -1,8 +1,6 @@
 """The scikit-learn face of a two-step model."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,38 +9,28 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from fewcase.arrays import Floats, Ints
-from fewcase.errors import InputError
-from fewcase.models.interface import Decision, Fold, PreparedFold
+from fewcase.core.arrays import Floats
+from fewcase.core.decisions import Decision
+from fewcase.core.errors import InputError
+from fewcase.core.recipe import Model
+from fewcase.core.views import unmasked
 
 
-class TwoStepClassifier(ClassifierMixin, BaseEstimator, ABC):
-    """Gives `fit`, `predict` and the scoring methods to a subclass that writes `prepare`.
+class TwoStepClassifier(Model, ClassifierMixin, BaseEstimator):
+    """Gives scikit-learn's methods to a `Model`. What it learned is in `state_`."""
 
-    As it stands `fit` keeps the training cases and `predict` runs one fold, which suits models
-    that refit for each new case. Others override `_learn` and `_decide_new` with the same
-    functions that their folds call.
-    """
-
-    batched: ClassVar[bool] = True
-    probabilistic: ClassVar[bool] = True
-
-    @abstractmethod
-    def prepare(
-        self, X: Floats, folds: Sequence[Fold], subjects: Ints | None
-    ) -> Iterator[PreparedFold]:
-        """See `fewcase.models.interface.Model`."""
+    state_: Any
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Learn from cases `X` with labels `y`. `groups` names each row's subject."""
-        features, targets = validate_data(self, X, y, dtype=np.float64)
+        features, targets = validate_data(self, unmasked(X), unmasked(y), dtype=np.float64)
         check_classification_targets(targets)
         self.classes_, labels = np.unique(targets, return_inverse=True)
         if len(self.classes_) < 2:
             raise InputError("The labels hold only one class; a classifier needs two or more.")
         check_consistent_length(features, groups)
         subjects = None if groups is None else np.unique(groups, return_inverse=True)[1]
-        self._learn(features, labels, subjects)
+        self.state_ = self.learn(features, labels, subjects)
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
@@ -61,25 +49,14 @@ class TwoStepClassifier(ClassifierMixin, BaseEstimator, ABC):
         scores = self._scores(X)
         return scores[:, 1] if len(self.classes_) == 2 else scores
 
-    def _learn(self, X: Floats, labels: Ints, subjects: Ints | None) -> None:
-        self.cases_, self.labels_, self.subjects_ = X.copy(), labels, subjects
-
-    def _decide_new(self, X: Floats) -> Decision:
-        return self._prepare_new(X).decide(self.labels_[None], len(self.classes_), scored=True)
-
-    def _prepare_new(self, X: Floats) -> PreparedFold:
-        """The fold that trains on the kept cases and holds out `X`."""
-        n_train = len(self.cases_)
-        fold = Fold.first(n_train, n_train + len(X))
-        subjects = None if self.subjects_ is None else np.concatenate([self.subjects_, fold.test])
-        return next(self.prepare(np.vstack([self.cases_, X]), [fold], subjects))
-
     def _new_cases(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)
-        return np.asarray(validate_data(self, X, dtype=np.float64, reset=False))
+        return np.asarray(validate_data(self, unmasked(X), dtype=np.float64, reset=False))
 
     def _decision(self, X: ArrayLike) -> Decision:
-        return self._decide_new(self._new_cases(X))
+        new = self._new_cases(X)
+        decision: Decision = self.state_.decide(new)
+        return decision
 
     def _scores(self, X: ArrayLike) -> Floats:
         scores = self._decision(X).scores

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fewcase.arrays import Floats
-from fewcase.errors import InputError
+from fewcase.core.arrays import Floats
+from fewcase.core.errors import InputError
 from fewcase.planning.sampling.population import Population
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtri
 
-from fewcase.arrays import Floats
+from fewcase.core.arrays import Floats
 from fewcase.planning.sampling.population import Population
 
 

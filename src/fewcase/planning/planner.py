@@ -6,14 +6,20 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from fewcase.errors import InputError
-from fewcase.planning.design import MOST_INFORMATIVE, PlannedStudy, Ratio, class_ratio
-from fewcase.planning.numbers import fraction, whole
-from fewcase.planning.outlook import Goal, Option, Plan
+from fewcase.core.errors import InputError
+from fewcase.core.progress import track
+from fewcase.core.seeds import Seed, generator
+from fewcase.planning.planned_study import (
+    MOST_INFORMATIVE,
+    PlannedStudy,
+    Ratio,
+    class_ratio,
+    fraction,
+    whole,
+)
 from fewcase.planning.precision import Size, measurement
 from fewcase.planning.question import Question
-from fewcase.progress import track
-from fewcase.seeds import Seed, generator
+from fewcase.planning.result import Goal, Option, Plan
 from fewcase.theory.proxy import proxy_size
 
 ACCURACIES = (0.70, 0.75, 0.80, 0.85, 0.90, 0.95)

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from fewcase.planning.design import PlannedStudy
-from fewcase.result import Z
+from fewcase.core.result import Z
+from fewcase.planning.planned_study import PlannedStudy
 
 
 @dataclass(frozen=True)

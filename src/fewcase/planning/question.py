@@ -6,10 +6,10 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from fewcase.planning.design import MOST_INFORMATIVE, PlannedStudy
 from fewcase.planning.geometry import separated_classes
-from fewcase.planning.outlook import RANGE, Goal, Option, Point
+from fewcase.planning.planned_study import MOST_INFORMATIVE, PlannedStudy
 from fewcase.planning.precision import Size
+from fewcase.planning.result import RANGE, Goal, Option, Point
 from fewcase.planning.scenario import Scenario, scenario
 from fewcase.planning.search import least_size
 

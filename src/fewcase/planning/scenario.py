@@ -6,9 +6,9 @@ from functools import cached_property, partial
 import numpy as np
 from numpy.random import Generator
 
-from fewcase.arrays import Bools, Floats, Ints
-from fewcase.planning.design import PlannedStudy
+from fewcase.core.arrays import Bools, Floats, Ints
 from fewcase.planning.geometry import even_basis
+from fewcase.planning.planned_study import PlannedStudy
 from fewcase.planning.sampling.judging import Judge, Trainer
 from fewcase.planning.sampling.pooled import pooled_rules, pooled_rules_at_means
 from fewcase.planning.sampling.population import Population

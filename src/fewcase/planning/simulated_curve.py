@@ -5,12 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fewcase.arrays import Floats, Ints
-from fewcase.result import Result, plain
+from fewcase.core.arrays import Floats, Ints
+from fewcase.core.result import Result, plain
 from fewcase.theory.proxy import Formula, first_size, proxy_mse
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
     from pandas import DataFrame
 
 
@@ -78,19 +77,8 @@ class SimulatedCurve(Result):
         correlation = np.corrcoef(excess[both], proxy[both])[0, 1] if varied else np.nan
         return Overlay(formula, baseline, relative, excess, proxy, float(correlation))
 
-    def __str__(self) -> str:
-        from fewcase.report.simulated_text import simulated_text
-
-        return simulated_text(self)
-
     def to_dict(self) -> dict[str, Any]:
         return {**super().to_dict(), "overlay": plain(self.overlay())}
-
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the error, the Bayes error and the shifted proxy."""
-        from fewcase.report.simulated_figure import draw_simulated
-
-        return draw_simulated(self, ax)
 
     def to_frame(self) -> "DataFrame":
         """One row for each size."""

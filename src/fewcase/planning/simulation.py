@@ -6,11 +6,12 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fewcase.arrays import Floats, Ints
-from fewcase.errors import InputError
+from fewcase.core.arrays import Floats, Ints
+from fewcase.core.errors import InputError
+from fewcase.core.progress import track
+from fewcase.core.seeds import Seed, generator
 from fewcase.planning.classes import GaussianClass, described_population
-from fewcase.planning.design import Ratio, check_model, class_ratio
-from fewcase.planning.numbers import whole
+from fewcase.planning.planned_study import Ratio, check_model, class_ratio, whole
 from fewcase.planning.sampling.judging import Judge
 from fewcase.planning.sampling.pooled import pooled_rules
 from fewcase.planning.sampling.population import Population
@@ -22,8 +23,6 @@ from fewcase.planning.sampling.training import (
     mixture_rules,
 )
 from fewcase.planning.simulated_curve import SimulatedCurve
-from fewcase.progress import track
-from fewcase.seeds import Seed, generator
 
 _MOST_FEATURES = {"lda": 1000, "naive-bayes": 1000, "qda": 200, "mixture": 200}
 

@@ -5,22 +5,33 @@ from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
-from fewcase.outcome import Study
-from fewcase.report.closing import cited_works, methods_paragraph, tripod_items
-from fewcase.report.evaluation import could_be_chance, how_good
-from fewcase.report.findings import ROUTINE
-from fewcase.report.forecast import target_words, verdict
+from fewcase.core import citations
+from fewcase.core.wording import counted
+from fewcase.jobs.study import Study
+from fewcase.report.formatting import cases_by_class
 from fewcase.report.section import Section
-from fewcase.report.study import cases_sentence
+from fewcase.report.sections.evaluation import could_be_chance, how_good
+from fewcase.report.sections.forecast import target_words, verdict
 
+ROUTINE = {
+    "id-column",
+    "date-column",
+    "constant-column",
+    "missing-values",
+    "merged-words",
+    "skipped-rows",
+    "unmatched-labels",
+    "eeg-not-eeg",
+}
+"""Codes that say how the data were read, and cast no doubt on the result."""
 _PACKAGES = ("fewcase", "numpy", "scipy", "scikit-learn", "numba", "pandas")
 
 
 def page(
     study: Study, sections: Sequence[Section], drawn: Mapping[str, bytes], command: str | None
 ) -> str:
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
     environment = Environment(
         loader=PackageLoader("fewcase.report"),
         autoescape=True,
@@ -45,3 +56,50 @@ def page(
         seed=study.seed,
         versions=versions,
     )
+
+
+def methods_paragraph(study: Study, sections: Sequence[Section]) -> str:
+    return " ".join(
+        [
+            f"We studied {cases_sentence(study)}",
+            *study.evaluation.recipe.methods,
+            *(section.methods for section in sections if section.methods),
+            f"The analysis used fewcase {version('fewcase')}.",
+        ]
+    )
+
+
+def cited_works(study: Study, sections: Sequence[Section]) -> list[str]:
+    works = {citations.TRIPOD, *(work for section in sections for work in section.citations)}
+    works.update(study.evaluation.recipe.citations)
+    title = "classification when labelled cases are few and costly"
+    return [f"fewcase {version('fewcase')}: {title}.", *sorted(works)]
+
+
+def tripod_items(study: Study) -> list[tuple[str, str, str]]:
+    """Each item's number, its topic, and where this report speaks to it."""
+    performance = "How good is the classifier?"
+    checked = "Methods; the notes at the start of this report"
+    items = [
+        ("7", "Preparing and checking the data", checked),
+        ("10", "Sample size", "The width of the intervals, and the forecast"),
+        ("11", "Missing data", checked),
+        ("12a–c", "Use of the data, the model, internal validation", "Methods"),
+        ("12e", "Measures and plots of performance", f"Methods; {performance}"),
+        ("13", "Unequal classes", "Methods; the prevalence beside the predictive values"),
+        ("15", "What the model outputs", "The calibration plot and the prediction sets"),
+        ("18f", "The analysis code", "To reproduce"),
+        ("20b", "Who took part", "The table of who is in the study") if study.covariates else None,
+        ("21", "Numbers in each class", "The first line of this report"),
+        ("23a", "Performance, with intervals", performance),
+    ]
+    return [item for item in items if item]
+
+
+def cases_sentence(study: Study) -> str:
+    cases = study.cases
+    subjects = "" if cases.subjects == cases.rows else f" from {counted(cases.subjects, 'subject')}"
+    features = counted(cases.features, "feature")
+    if len(cases.views) > 1:
+        features += f" ({', '.join(f'{n:,} in the {name}' for name, n in cases.views.items())})"
+    return f"{cases_by_class(cases.classes)}{subjects}, with {features}."

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from fewcase.core.result import Finding
+
 
 @dataclass(frozen=True)
 class Table:
@@ -43,3 +45,7 @@ class Section:
     methods: str = ""
     """Sentences for the methods paragraph, in the past tense."""
     citations: Sequence[str] = ()
+
+
+def findings_section(findings: Sequence["Finding"]) -> Section:
+    return Section("What to keep in mind", [f"{f.message} [{f.code}]" for f in findings])

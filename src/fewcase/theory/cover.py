@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betainc
 
-from fewcase.arrays import Floats, Ints
-from fewcase.errors import InputError
+from fewcase.core.arrays import Floats, Ints
+from fewcase.core.errors import InputError
 
 
 def separable_count(n: int, n_features: int) -> int:

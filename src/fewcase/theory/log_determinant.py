@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import digamma, polygamma
 
-from fewcase.arrays import Floats
+from fewcase.core.arrays import Floats
 
 # Stirling's series is ψ(x) = ln x - 1/(2x) + Σ coefficient / x^power; it is exact to rounding from
 # x = 20 on.

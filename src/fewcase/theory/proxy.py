@@ -10,10 +10,10 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fewcase.arrays import Floats
-from fewcase.errors import InputError
+from fewcase.core.arrays import Floats
+from fewcase.core.errors import InputError
+from fewcase.core.wording import listed
 from fewcase.theory.log_determinant import log_determinant_mean, log_determinant_variance
-from fewcase.wording import listed
 
 Formula = Literal["exact", "published"]
 

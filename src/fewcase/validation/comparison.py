@@ -10,22 +10,23 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from fewcase.errors import InputError
-from fewcase.models.binding import model_name
-from fewcase.result import Estimate, Result, Z
-from fewcase.seeds import Seed, generator
-from fewcase.validation.design import Design, make_design
+from fewcase.core.design import Design
+from fewcase.core.errors import InputError
+from fewcase.core.options import Prevalence
+from fewcase.core.result import Estimate, Result, Z
+from fewcase.core.seeds import Seed, generator
+from fewcase.models.catalogue import named_models
+from fewcase.validation.best_of import CHOSEN, choosing_engine
 from fewcase.validation.engine import Engine
-from fewcase.validation.evaluation import run_evaluation, start_engine
-from fewcase.validation.intervals import DISCOUNT
-from fewcase.validation.metrics import Prevalence
-from fewcase.validation.nested import CHOSEN, choosing_engine
+from fewcase.validation.evaluation import design_for, run_evaluation, start_engine
+from fewcase.validation.folds import widened
+from fewcase.validation.intervals import DISCOUNT, effective_trials
 from fewcase.validation.permutation import check_permutations
 from fewcase.validation.predictions import Predictions
 from fewcase.validation.summary import Evaluation
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+    pass
 
 Models = str | Sequence[Any] | Mapping[str, Any]
 
@@ -40,6 +41,8 @@ class Difference:
 
 @dataclass(frozen=True, repr=False)
 class Comparison(Result):
+    """Several models on the same folds."""
+
     evaluations: Mapping[str, Evaluation]
     """Each model alone. They have no p-values, since the smallest of several would flatter."""
     differences: Sequence[Difference]
@@ -56,17 +59,6 @@ class Comparison(Result):
         rows[self.selection.model] = self.selection.balanced_accuracy
         rows |= {f"{d.first} - {d.second}": d.balanced_accuracy for d in self.differences}
         return pd.DataFrame(list(rows.values()), index=list(rows))
-
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """The paired differences with their intervals."""
-        from fewcase.report.comparison import draw_differences
-
-        return draw_differences(self, ax)
-
-    def __str__(self) -> str:
-        from fewcase.report.comparison import comparison_text
-
-        return comparison_text(self)
 
 
 def compare(
@@ -86,10 +78,26 @@ def compare(
 ) -> Comparison:
     """Cross-validate several models on the same folds, and the act of picking the best of them.
 
-    `models` lists names or classifiers, or maps names of your own to them. Everything else is as
-    for `evaluate`, which draws the same folds from the same `rng`.
+    Parameters
+    ----------
+    X, y, groups, cv, permutations, rng, hold_out, blocks, positive, prevalence, jobs
+        As for `evaluate`, which draws the same folds from the same `rng`.
+    models : list or dict
+        Names or classifiers; or a dictionary from names of your own to them.
+
+    Returns
+    -------
+    Comparison
+        With `.evaluations`, `.differences`, `.best` and `.selection`.
+
+    Examples
+    --------
+    >>> import fewcase
+    >>> from sklearn.datasets import load_iris
+    >>> fewcase.compare(*load_iris(return_X_y=True), ["lda", "naive-bayes"], permutations=0).best
+    'lda'
     """
-    design = make_design(y, groups, hold_out, blocks, positive)
+    design = design_for(X, y, groups, hold_out, blocks, positive)
     stream = generator(rng)
     engines = {
         name: start_engine(model, X, design, deepcopy(stream), jobs)
@@ -106,27 +114,37 @@ def run_comparison(
     rng: np.random.Generator,
     prevalence: Prevalence = None,
 ) -> Comparison:
-    """`compare`, for models that are already bound."""
+    """`compare`, for recipes that are already made."""
     check_permutations(permutations)
-    named = [replace(e, bound=replace(e.bound, name=name)) for name, e in engines.items()]
+    if len(engines) < 2:
+        raise InputError("A comparison needs a list of two or more models, such as auto,csl.")
+    named = [replace(e, recipe=replace(e.recipe, name=name)) for name, e in engines.items()]
 
     def each_alone(cv: Any) -> list[Evaluation]:
-        return [run_evaluation(e, design, cv, 0, deepcopy(rng), prevalence) for e in named]
+        each = (run_evaluation(e, design, cv, 0, deepcopy(rng), prevalence) for e in named)
+        return [replace(one, model=name) for name, one in zip(engines, each, strict=True)]
 
     evaluations = each_alone(cv)
-    differences = _differences(evaluations, design)
-    if evaluations[0].leaves_one_out:  # as for one model, intervals include the default folds'
-        steady = _differences(each_alone(None), design)
-        differences = [_widened(*pair) for pair in zip(differences, steady, strict=True)]
+    differences = widened(
+        _differences(evaluations, design),
+        evaluations[0].leaves_one_out,
+        lambda: _differences(each_alone(None), design),
+    )
     choosing = choosing_engine(named, design, rng)
     selection = run_evaluation(choosing, design, cv, permutations, rng, prevalence)
     flags = dict(selection.flags)
+    parts = [*(each.recipe for each in evaluations), selection.recipe]
+    recipe = replace(
+        selection.recipe,
+        methods=list(dict.fromkeys(sentence for part in parts for sentence in part.methods)),
+        citations=[work for part in parts for work in part.citations],
+    )
     return Comparison(
         evaluations={each.model: each for each in evaluations},
         differences=differences,
         best=max(evaluations, key=lambda each: round(each.balanced_accuracy.value, 9)).model,
         chosen={name: flags.pop(CHOSEN + name, 0.0) for name in engines},
-        selection=replace(selection, flags=flags),
+        selection=replace(selection, flags=flags, recipe=recipe),
     )
 
 
@@ -137,38 +155,15 @@ def _differences(evaluations: Sequence[Evaluation], design: Design) -> list[Diff
     ]
 
 
-def _widened(difference: Difference, other: Difference) -> Difference:
-    both = difference.balanced_accuracy.including(other.balanced_accuracy)
-    return replace(difference, balanced_accuracy=both)
-
-
-def named_models(models: Models) -> dict[str, Any]:
-    """Each model under the name that results give it. A string is split at its commas."""
-    if isinstance(models, str):
-        models = [name.strip() for name in models.split(",")]
-    named: dict[str, Any] = {}
-    if isinstance(models, Mapping):
-        named = {str(name): model for name, model in models.items()}
-    elif not hasattr(models, "fit"):
-        for number, model in enumerate(models, start=1):
-            name = model_name(model)
-            if isinstance(model, str) and name in named:
-                raise InputError(f"The model {name!r} is listed twice. List each model once.")
-            named[f"{name} ({number})" if name in named else name] = model
-    if len(named) < 2:
-        raise InputError("A comparison needs a list of two or more models, such as auto,csl.")
-    return named
-
-
 def paired_difference(first: Predictions, second: Predictions, design: Design) -> Estimate:
     """Bonett and Price's interval for paired proportions, on the size that accuracies count."""
     tested = first.tested
-    trials, rows = DISCOUNT * design.trials(tested), np.bincount(design.labels[tested])
+    size, rows = DISCOUNT * effective_trials(design, tested), np.bincount(design.labels[tested])
     weights = 1 / (design.n_classes * rows[design.labels[tested]])
     gaps = (first.correct - second.correct)[tested]
     value = float(weights @ gaps)
     # One made-up case for each model alone keeps the interval open when they never disagree.
-    centre = trials * value / (trials + 2)
-    discordant = (trials * float(weights @ np.abs(gaps)) + 2) / (trials + 2)
-    half = Z * ((discordant - centre**2) / (trials + 2)) ** 0.5
+    centre = size * value / (size + 2)
+    discordant = (size * float(weights @ np.abs(gaps)) + 2) / (size + 2)
+    half = Z * ((discordant - centre**2) / (size + 2)) ** 0.5
     return Estimate(value, max(centre - half, -1.0), min(centre + half, 1.0))

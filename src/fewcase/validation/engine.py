@@ -1,4 +1,4 @@
-"""Running a two-step model over folds, for one labelling or many."""
+"""Running a recipe over folds, for one labelling or many."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,13 +8,13 @@ from typing import TypeVar
 
 import numpy as np
 
-from fewcase.arrays import Floats, Ints, batches
-from fewcase.errors import InputError
-from fewcase.models.binding import Bound
-from fewcase.models.deciding import decide
-from fewcase.models.interface import Decision, Fold, PreparedFold
-from fewcase.parallel import in_parallel, one_thread, workers
-from fewcase.progress import track
+from fewcase.core.arrays import Floats, Ints, batches
+from fewcase.core.decisions import Decision, Fold, PreparedFold, decide
+from fewcase.core.errors import InputError
+from fewcase.core.parallel import in_parallel, one_thread, workers
+from fewcase.core.progress import track
+from fewcase.core.recipe import Recipe
+from fewcase.core.views import Features
 
 R = TypeVar("R")
 _LABELS_AT_ONCE = 2**20
@@ -23,11 +23,11 @@ _TASKS_PER_JOB = 4
 
 @dataclass(frozen=True)
 class Engine:
-    """A model with its cases, ready to be run on any folds."""
+    """A recipe with its cases, ready to be run on any folds."""
 
-    bound: Bound
+    recipe: Recipe
+    features: Features
     n_classes: int
-    subjects: Ints | None
     jobs: int | None = None
 
     def __post_init__(self) -> None:
@@ -57,7 +57,7 @@ class Engine:
             size = -(-len(folds) // (_TASKS_PER_JOB * workers(self.jobs)))
             tasks = (folds[part] for part in batches(len(folds), size))
             run = partial(self._visit_all, visit)
-            threads = self.bound.model.batched
+            threads = self.recipe.batched
             results = chain.from_iterable(in_parallel(run, tasks, self.jobs, threads=threads))
         with one_thread():
             yield from track(results, activity, len(folds)) if activity else results
@@ -65,7 +65,7 @@ class Engine:
     def _visit(
         self, visit: Callable[[PreparedFold, Fold], R], folds: Sequence[Fold]
     ) -> Iterator[R]:
-        return map(visit, self.bound.model.prepare(self.bound.X, folds, self.subjects), folds)
+        return map(visit, self.recipe.prepare(self.features, folds), folds)
 
     def _visit_all(
         self, visit: Callable[[PreparedFold, Fold], R], folds: Sequence[Fold]

@@ -1,20 +1,23 @@
 """Dividing the cases into folds that keep groups whole."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass, replace
 from itertools import combinations, product
 from math import ceil
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from fewcase.arrays import Bools, Ints
-from fewcase.errors import InputError
-from fewcase.models.interface import Fold
-from fewcase.result import Estimate
-from fewcase.validation.design import Design
+from fewcase.core.arrays import Bools, Ints
+from fewcase.core.decisions import Fold
+from fewcase.core.design import Design
+from fewcase.core.errors import InputError
+from fewcase.core.result import Estimate
+from fewcase.validation.intervals import balanced_interval
+
+T = TypeVar("T")
 
 FOLDS = 5
 REPEATS = 10
@@ -55,15 +58,17 @@ def draw_folds(
     repeats = min(most_repeats, ceil(_ENOUGH_PREDICTIONS / design.counted.count))
     if n_folds == design.hold_out.count:
         repeats = 1
-    strata = _strata(design, labels)
-    dealt = []
-    for _ in range(repeats):
-        order = rng.permutation(len(strata))
-        order = order[np.argsort(strata[order], kind="stable")]
-        dealt += [order[start::n_folds] for start in range(n_folds)]
+    folds = [fold for _ in range(repeats) for fold in dealt_folds(design, labels, n_folds, rng)]
     description = f"{repeats} × {n_folds} stratified folds"
-    whole = "" if noun == "case" else f" of whole {noun}s"
-    return Folds(holding_out(design, dealt), description + whole)
+    whole = "" if design.hold_out is design.rows else f" of whole {noun}s"
+    return Folds(folds, description + whole)
+
+
+def dealt_folds(design: Design, labels: Ints, count: int, rng: np.random.Generator) -> list[Fold]:
+    """The hold-out groups, shuffled and dealt out class by class."""
+    order = rng.permutation(design.hold_out.count)
+    order = order[np.argsort(_strata(design, labels)[order], kind="stable")]
+    return holding_out(design, [order[start::count] for start in range(count)])
 
 
 def leaves_one_out(design: Design, cv: Any, folds: Iterable[Fold]) -> bool:
@@ -73,6 +78,28 @@ def leaves_one_out(design: Design, cv: Any, folds: Iterable[Fold]) -> bool:
     return not any(np.ptp(design.hold_out.ids[fold.test]) for fold in folds)
 
 
+def widened(result: T, leaves_one_out: bool, on_default_folds: Callable[[], T]) -> T:
+    """Under leave-one-out, make every interval in a result include that of the default folds.
+
+    Leave-one-out errors can rise and fall together, so that no count of cases describes their
+    spread. The default folds' intervals hold.
+    """
+    return cast(T, _including(result, on_default_folds())) if leaves_one_out else result
+
+
+def _including(result: Any, other: Any) -> Any:
+    if isinstance(result, Estimate):
+        return Estimate(result.value, min(result.low, other.low), max(result.high, other.high))
+    if is_dataclass(result) and not isinstance(result, type) and other is not None:
+        own = {each.name: getattr(result, each.name) for each in fields(result)}
+        return replace(result, **_including(own, vars(other)))
+    if isinstance(result, dict):
+        return {key: _including(v, other[key]) if key in other else v for key, v in result.items()}
+    if isinstance(result, list):
+        return [_including(*pair) for pair in zip(result, other, strict=True)]
+    return result
+
+
 def trained_share(design: Design, folds: Sequence[Fold]) -> float:
     """The share of the cases that a fold trains on."""
     return float(np.mean([len(fold.train) for fold in folds])) / len(design.labels)
@@ -80,7 +107,7 @@ def trained_share(design: Design, folds: Sequence[Fold]) -> float:
 
 def interval_on_folds(accuracy: float, design: Design, folds: Sequence[Fold]) -> Estimate:
     tested = _rows_of(np.arange(len(design.labels)), np.concatenate([f.test for f in folds]))
-    return design.interval(accuracy, tested, trained_share(design, folds))
+    return balanced_interval(accuracy, design, tested, trained_share(design, folds))
 
 
 def pair_folds(design: Design, rng: np.random.Generator) -> list[Fold]:
@@ -144,7 +171,7 @@ def _from_splitter(design: Design, cv: Any, labels: Ints, rng: np.random.Generat
     if getattr(splitter, "random_state", 0) is None and getattr(splitter, "shuffle", True):
         splitter.random_state = int(rng.integers(2**31))
     ids = design.hold_out.ids
-    wants_groups = design.hold_out.noun != "case" or "Group" in type(cv).__name__
+    wants_groups = design.hold_out is not design.rows or "Group" in type(cv).__name__
     try:
         splits = list(splitter.split(labels[:, None], labels, ids if wants_groups else None))
     except ValueError as error:

@@ -9,8 +9,9 @@ from math import sqrt
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from fewcase.arrays import Floats
-from fewcase.result import Estimate, Z
+from fewcase.core.arrays import Bools, Floats
+from fewcase.core.design import Design
+from fewcase.core.result import Estimate, Z
 
 DISCOUNT = 0.88
 """Cross-validated errors share training cases, so each case counts as this much of a trial."""
@@ -24,9 +25,24 @@ def effective_size(shares: Floats) -> float:
     return float(shares.sum() ** 2 / (shares**2).sum())
 
 
-def wilson(value: float, trials: float) -> Estimate:
+def effective_trials(design: Design, cases: Bools | None = None) -> float:
+    """How many independent trials a balanced accuracy on these cases, or on all, is worth."""
+    rows = design.counted.rows_per_class(design.labels, design.n_classes, cases)
+    return effective_size((rows / rows.sum(axis=0)).sum(axis=1))
+
+
+def balanced_interval(
+    accuracy: float, design: Design, cases: Bools, trained_on: float = 1.0
+) -> Estimate:
+    """For a balanced accuracy that was measured on these cases."""
+    return accuracy_interval(
+        accuracy, effective_trials(design, cases), 1 / design.n_classes, trained_on
+    )
+
+
+def wilson(value: float, size: float) -> Estimate:
     """The score interval for a proportion."""
-    pull = Z**2 / trials
+    pull = Z**2 / size
     centre = (value + pull / 2) / (1 + pull)
     half = sqrt(pull * max(value * (1 - value), 0) + pull**2 / 4) / (1 + pull)
     return Estimate(value, min(max(centre - half, 0.0), value), max(min(centre + half, 1.0), value))

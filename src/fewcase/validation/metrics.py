@@ -3,17 +3,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
+from typing import Literal
 
 import numpy as np
 
-from fewcase.arrays import Floats
-from fewcase.errors import InputError
-from fewcase.models.priors import checked_priors
-from fewcase.result import Estimate
-from fewcase.wording import listed
-
-Prevalence = float | Mapping[Any, float] | None
+from fewcase.core.arrays import Floats, Ints
+from fewcase.core.decisions import Decision, Fold
+from fewcase.core.design import Design
+from fewcase.core.errors import InputError
+from fewcase.core.options import Prevalence
+from fewcase.core.result import Estimate
+from fewcase.core.wording import listed
+from fewcase.models.probabilities import checked_priors
 
 
 @dataclass(frozen=True)
@@ -65,3 +66,44 @@ def class_shares(prevalence: Prevalence, names: Sequence[str]) -> Floats | None:
         )
     by_name = {str(name): share for name, share in prevalence.items()}
     return checked_priors([by_name[name] for name in names], len(names))
+
+
+_SIDES: tuple[Literal["left"], Literal["right"]] = ("left", "right")
+
+
+def pooled_auc(
+    design: Design, folds: Sequence[Fold], decisions: Sequence[Decision]
+) -> float | None:
+    """The mean over pairs of classes (Hand and Till), or None if two never share a fold.
+
+    Pairs from one subject are left out: they are easier than a pair of new cases.
+    """
+    rows = np.concatenate([fold.test for fold in folds])
+    fold_of = np.repeat(np.arange(len(folds)), [len(fold.test) for fold in folds])
+    scores = np.concatenate([d.scores[0] for d in decisions if d.scores is not None])
+    labels = design.labels[rows]
+    counts = _ordered_pairs(scores, labels, fold_of)
+    if design.counted.count < len(design.labels):
+        cells = fold_of * design.counted.count + design.counted.ids[rows]
+        counts -= _ordered_pairs(scores, labels, np.unique(cells, return_inverse=True)[1])
+    ordered, pairs = counts[:, ~np.eye(design.n_classes, dtype=bool)]
+    return float((ordered / pairs).mean()) if pairs.all() else None
+
+
+def _ordered_pairs(scores: Floats, labels: Ints, cells: Ints) -> Floats:
+    """Among pairs in one cell, at [:, i, j]: those in which a case of class i outscores one of
+    class j on score i, a tie counting half; and all such pairs."""
+    n_classes = scores.shape[1]
+    members = np.eye(n_classes)[labels]
+    counts = np.empty((2, n_classes, n_classes))
+    for k in range(n_classes):
+        # Complex numbers sort by their real part first: by cell, then by score.
+        keys = cells.astype(np.complex128)
+        keys.imag = scores[:, k]
+        order = np.argsort(keys)
+        before = np.vstack([np.zeros(n_classes), members[order].cumsum(axis=0)])
+        own = labels == k
+        below, through = (before[np.searchsorted(keys[order], keys[own], s)] for s in _SIDES)
+        start, end = (before[np.searchsorted(cells[order], cells[own], s)] for s in _SIDES)
+        counts[:, k] = ((below + through) / 2 - start).sum(axis=0), (end - start).sum(axis=0)
+    return counts

@@ -1,6 +1,6 @@
 """The permutation test: could a score this high come from labels that mean nothing?"""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from numbers import Integral
@@ -8,16 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from fewcase.arrays import Floats, Ints
-from fewcase.errors import InputError
-from fewcase.models.interface import Fold, is_foreign
-from fewcase.parallel import in_parallel
-from fewcase.progress import track
-from fewcase.result import NOT_IN_JSON
-from fewcase.validation.design import Design
+from fewcase.core.arrays import Floats, Ints
+from fewcase.core.decisions import Fold
+from fewcase.core.design import Design, Grouping
+from fewcase.core.errors import InputError
+from fewcase.core.parallel import in_parallel
+from fewcase.core.progress import track
+from fewcase.core.result import NOT_IN_JSON
 from fewcase.validation.engine import Engine
 from fewcase.validation.folds import REPEATS, draw_folds
-from fewcase.validation.grouping import Grouping
 from fewcase.validation.shuffling import Shuffling
 
 MOST_PERMUTATIONS = 100_000
@@ -49,8 +48,6 @@ class Relabelling:
     scheme: str
     redraw: Callable[[int, Ints], list[Fold]]
     """Folds stratified on one labelling, given its number and its labels."""
-    steady: Sequence[Fold] = ()
-    """Default folds, where intervals are wanted too and `folds` leave one out."""
 
 
 def check_permutations(permutations: int) -> None:
@@ -86,7 +83,7 @@ def _folds_for(
 
 def permutation_test(engine: Engine, relabelling: Relabelling) -> PermutationTest:
     """A model that must be refitted for each labelling stops once the result is clearly chance."""
-    if engine.bound.model.batched:
+    if engine.recipe.batched:
         scores = engine.balanced_accuracies(relabelling.folds, relabelling.labellings, "Permuting")
         return _summarise(scores, relabelling, stopped_early=False)
     scores = np.empty(0)
@@ -102,7 +99,7 @@ def permutation_test(engine: Engine, relabelling: Relabelling) -> PermutationTes
 
 def _one_round(engine: Engine, relabelling: Relabelling, start: int) -> Floats:
     labellings = relabelling.labellings[start : start + _ROUND]
-    if not is_foreign(engine.bound.model):
+    if not engine.recipe.model.foreign:
         return engine.balanced_accuracies(relabelling.folds, labellings, None)
     # It gains nothing from shared folds, and may fail on one that leaves it too few of a class.
     score = partial(_on_own_folds, replace(engine, jobs=1), relabelling.redraw)

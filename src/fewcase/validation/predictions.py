@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fewcase.arrays import Bools, Floats, Ints
-from fewcase.models.interface import Decision, Fold
+from fewcase.core.arrays import Bools, Floats, Ints
+from fewcase.core.decisions import Decision, Fold
 
 
 @dataclass(frozen=True)
@@ -55,11 +54,24 @@ class Predictions:
         return np.asarray(members.T @ self.votes[self.tested])
 
 
-def class_column(predicted: Ints, names: Sequence[str]) -> NDArray[np.object_]:
-    """Class numbers as names; -1 is None."""
-    return np.array([*names, None], dtype=object)[predicted]
+def roc_points(predictions: Predictions, k: int) -> tuple[Floats, Floats]:
+    """False and true positive rates of class k against the rest, at every threshold."""
+    scores = predictions.scores[predictions.tested, k]
+    own = predictions.labels[predictions.tested] == k
+    _, level = np.unique(-scores, return_inverse=True)
+    false, true = (np.append(0, np.bincount(level, side).cumsum()) for side in (~own, own))
+    return false / false[-1], true / true[-1]
 
 
-def score_columns(scores: Floats, names: Sequence[str], probabilistic: bool) -> dict[str, Floats]:
-    kind = "probability" if probabilistic else "score"
-    return {f"{kind}_{name}": scores[:, k] for k, name in enumerate(names)}
+def calibration_points(predictions: Predictions, k: int) -> tuple[Floats, Floats]:
+    """Mean probability and observed share of class k by quantile, counting classes equally."""
+    labels = predictions.labels[predictions.tested]
+    probabilities = predictions.scores[predictions.tested, k]
+    weights = 1 / np.bincount(labels)[labels]
+    n_bins = int(np.clip(len(labels) // 20, 4, 10))
+    cuts = np.arange(1, n_bins) / n_bins
+    edges = np.quantile(probabilities, cuts, weights=weights, method="inverted_cdf")
+    bins = np.searchsorted(edges, probabilities)
+    mass = np.bincount(bins, weights)
+    said, seen = (np.bincount(bins, weights * x)[mass > 0] for x in (probabilities, labels == k))
+    return said / mass[mass > 0], seen / mass[mass > 0]

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy.special import gammaln
 
-from fewcase.arrays import Ints
-from fewcase.validation.design import Design
+from fewcase.core.arrays import Ints
+from fewcase.core.design import Design
 
 
 @dataclass(frozen=True)

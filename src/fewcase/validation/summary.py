@@ -2,26 +2,33 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
-from fewcase.arrays import Floats
-from fewcase.errors import InputError
-from fewcase.models.binding import Bound
-from fewcase.models.interface import Decision
-from fewcase.models.priors import with_priors
-from fewcase.result import NOT_IN_JSON, Estimate, Result
-from fewcase.validation.design import Design
+from fewcase.core.arrays import Floats
+from fewcase.core.decisions import Decision, Fold
+from fewcase.core.design import Design
+from fewcase.core.errors import InputError
+from fewcase.core.options import Prevalence
+from fewcase.core.recipe import Summary
+from fewcase.core.result import NOT_IN_JSON, Estimate, Result
+from fewcase.models.probabilities import with_priors
 from fewcase.validation.folds import Folds, trained_share
-from fewcase.validation.intervals import accuracy_interval, auc_interval, effective_size
-from fewcase.validation.metrics import ClassFigures, class_figures
+from fewcase.validation.intervals import (
+    accuracy_interval,
+    auc_interval,
+    balanced_interval,
+    effective_size,
+)
+from fewcase.validation.metrics import (
+    ClassFigures,
+    class_figures,
+    class_shares,
+    pooled_auc,
+)
 from fewcase.validation.permutation import PermutationTest
 from fewcase.validation.predictions import Predictions
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,6 +55,8 @@ class Evaluation(Result):
     permutation: PermutationTest | None
     flags: Mapping[str, float]
     """How often the model raised each of its flags, such as a tie."""
+    recipe: Summary
+    """What ran, in words."""
     predictions: Predictions = field(metadata=NOT_IN_JSON)
     leaves_one_out: bool = field(default=False, metadata=NOT_IN_JSON)
     """If so, the intervals include those of the default folds."""
@@ -59,26 +68,21 @@ class Evaluation(Result):
         shares = np.array([figures.prevalence for figures in self.classes.values()])
         return with_priors(self.predictions.scores, shares)
 
-    def __str__(self) -> str:
-        from fewcase.report.evaluation import evaluation_text
+    @property
+    def estimates(self) -> dict[str, Estimate]:
+        """The figures that have an interval."""
+        both = {"Balanced accuracy": self.balanced_accuracy, "AUC": self.auc}
+        if self.sensitivity and self.specificity:
+            return both | {"Sensitivity": self.sensitivity, "Specificity": self.specificity}
+        return both | {f"Recall of {name}": c.recall for name, c in self.classes.items()}
 
-        return evaluation_text(self)
-
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the ROC curves."""
-        from fewcase.report.evaluation_figures import roc
-
-        return roc(self, ax)
-
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """The figures that have an interval, one per row."""
-        from fewcase.report.evaluation import estimates_frame
-
-        return estimates_frame(self)
+        return pd.DataFrame(list(self.estimates.values()), index=list(self.estimates))
 
 
 def summarise(
-    bound: Bound,
+    recipe: Summary,
     design: Design,
     folds: Folds,
     decisions: Sequence[Decision],
@@ -87,7 +91,7 @@ def summarise(
     shares: Floats | None,
 ) -> Evaluation:
     """Folds with no training rows stand for a model that was fitted elsewhere."""
-    probabilistic = bound.model.probabilistic
+    probabilistic = recipe.probabilistic
     predictions = Predictions.gather(design.labels, folds.folds, decisions, probabilistic)
     confusion = predictions.confusion()
     rows = confusion.sum(axis=1)
@@ -108,10 +112,12 @@ def summarise(
     figures = class_figures(confusion, recalls, rows / rows.sum() if shares is None else shares)
     two = design.n_classes == 2
     return Evaluation(
-        model=bound.name,
+        model=recipe.name,
         folds=folds.description,
         counted=design.counted.noun,
-        balanced_accuracy=design.interval(float(values.mean()), predictions.tested, trained_on),
+        balanced_accuracy=balanced_interval(
+            float(values.mean()), design, predictions.tested, trained_on
+        ),
         auc=Estimate(np.nan, 0.0, 1.0) if auc is None else auc_interval(auc, sizes, trained_on),
         p_value=test.p_value if test else None,
         positive=design.names[1] if two else None,
@@ -123,6 +129,7 @@ def summarise(
         confusion_matrix=confusion,
         permutation=test,
         flags=_flag_rates(decisions),
+        recipe=recipe,
         predictions=predictions,
     )
 
@@ -133,3 +140,14 @@ def _flag_rates(decisions: Sequence[Decision]) -> dict[str, float]:
         name: float(np.concatenate([d.flags[name][0] for d in decisions if name in d.flags]).mean())
         for name in names
     }
+
+
+def score_cohort(
+    recipe: Summary, decision: Decision, design: Design, prevalence: Prevalence
+) -> Evaluation:
+    """`design` describes the cohort, with its classes in the model's order."""
+    rows = np.arange(len(design.labels))
+    folds = Folds([Fold(rows[:0], rows)], "one test on an external cohort")
+    auc = pooled_auc(design, folds.folds, [decision])
+    shares = class_shares(prevalence, design.names)
+    return summarise(recipe, design, folds, [decision], auc, None, shares)

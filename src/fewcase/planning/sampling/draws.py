@@ -5,7 +5,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
-from fewcase.arrays import Floats
+from fewcase.core.arrays import Floats
 
 _STEPS = np.sqrt([2, 3, 5, 7, 11, 13, 17, 19, 23, 29]) % 1
 

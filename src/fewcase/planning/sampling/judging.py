@@ -8,10 +8,10 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import ndtr
 
-from fewcase.arrays import Floats, Ints
+from fewcase.core.arrays import Floats, Ints
+from fewcase.core.progress import track
 from fewcase.planning.sampling.population import Population
 from fewcase.planning.sampling.rules import Polynomials, Probe, Rules
-from fewcase.progress import track
 
 Trainer = Callable[[Ints, Generator, int], Rules]
 """From each class's count, a random stream and a number of studies, to their classifiers."""

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from fewcase.arrays import Floats, Ints
+from fewcase.core.arrays import Floats, Ints
 from fewcase.planning.sampling.draws import bartlett
 from fewcase.planning.sampling.rules import Polynomials, cholesky, gram, inverse
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import ndtr, softmax
 
-from fewcase.arrays import Floats, Ints
+from fewcase.core.arrays import Floats, Ints
 from fewcase.planning.sampling.draws import even_normal
 
 

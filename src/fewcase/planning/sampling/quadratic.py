@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import softmax
 
-from fewcase.arrays import Floats, Ints
+from fewcase.core.arrays import Floats, Ints
 from fewcase.planning.sampling.draws import chi_square, even_normal
 from fewcase.planning.sampling.population import Population
 from fewcase.theory.log_determinant import log_determinant_mean, log_determinant_variance

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from fewcase.arrays import Bools, Floats
+from fewcase.core.arrays import Bools, Floats
 
 
 @dataclass(frozen=True)

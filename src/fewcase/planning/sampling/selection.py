@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import betaincinv, expit, logit
 
-from fewcase.arrays import Bools, Floats, Ints
+from fewcase.core.arrays import Bools, Floats, Ints
 from fewcase.planning.sampling.draws import chi_square
 
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from fewcase.arrays import Floats, Ints, batches
-from fewcase.models._em import N_STARTS, Mixtures, subclass_memberships
-from fewcase.models._gaussians import Regulariser
+from fewcase.core.arrays import Floats, Ints, batches
+from fewcase.models.gaussian.densities import Regulariser
+from fewcase.models.gaussian.em import N_STARTS, Mixtures, subclass_memberships
 from fewcase.planning.sampling.draws import bartlett, chi_square
 from fewcase.planning.sampling.population import Population
 from fewcase.planning.sampling.rules import Polynomials, Probe, Rules

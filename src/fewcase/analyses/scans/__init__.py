@@ -1,0 +1,1 @@
+"""The regions and maps of a study of scans."""

@@ -1,1 +1,0 @@
-"""From what users have to `Cases`, and the checks on them."""

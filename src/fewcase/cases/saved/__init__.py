@@ -1,1 +1,0 @@
-"""The forms in which people save tables, each read into one grid of cells."""

@@ -1,0 +1,1 @@
+"""What every layer shares: cases, views, designs, recipes, options and results."""

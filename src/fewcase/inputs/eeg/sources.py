@@ -1,0 +1,114 @@
+"""From whatever the user gave to a table of opened recordings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fewcase.core.cases import Rows
+from fewcase.core.errors import InputError
+from fewcase.core.options import EEGOptions, TableOptions, comma_separated
+from fewcase.core.progress import track
+from fewcase.core.views import check_order
+from fewcase.core.wording import listed
+from fewcase.inputs.eeg.files import open_recording
+from fewcase.inputs.eeg.recording import Recording, from_array
+from fewcase.inputs.given import ROLES, given_as_values
+from fewcase.inputs.paths import are_recordings
+from fewcase.inputs.tables.header import require_columns
+from fewcase.inputs.tables.rows import read_rows
+
+COLUMN = "file"
+
+
+@dataclass(frozen=True)
+class Listing:
+    rows: Rows
+    """One for each recording."""
+    recordings: Sequence[Recording]
+    column: str
+    options: TableOptions
+    """The user's, with the name of a column wherever they gave its values."""
+
+
+def list_recordings(source: Any, table: TableOptions, options: EEGOptions) -> Listing:
+    given = given_as_values(table)
+    for role, values in given.items():
+        check_order(source, values, role)
+    named: dict[str, Any] = {role: role for role in given}
+    table = replace(table, **named)
+    is_array = options.sfreq is not None or getattr(source, "ndim", 0) == 3
+    if options.eeg is None and not (is_array or are_recordings(source)):
+        raise InputError("Name the table's column of recordings with --eeg.")
+    if is_array or are_recordings(source):
+        items = list(source) if isinstance(source, list | tuple) and not is_array else [source]
+        source, column = pd.DataFrame({COLUMN: np.fromiter(items, dtype=object)}), COLUMN
+    elif isinstance(source, list | tuple):
+        raise InputError("With --eeg, give one table that lists the recordings.")
+    else:
+        column = str(options.eeg)
+    objects = {}
+    if isinstance(source, pd.DataFrame) and column in source:
+        objects = dict(enumerate(source[column], start=1))
+        source = source.assign(**{column: [_shown(item, n) for n, item in objects.items()]})
+    rows = _read_listing(source, table, column)
+    items = [objects.get(number, name) for number, name in rows.table[column].items()]
+
+    wanted = options.channels
+    if is_array:
+        recordings = [from_array(items[0], options.sfreq, options.channel_names)]
+    else:
+        numbered = track(zip(items, rows.table.index, strict=True), "Opening", len(items))
+        recordings = [open_recording(item, rows.folder, n, wanted) for item, n in numbered]
+    paths = pd.Series([r.path.resolve() for r in recordings if r.path], dtype=object)
+    if paths.duplicated().any():
+        raise InputError(
+            f"{listed(paths[paths.duplicated()])} is given more than once. List each recording "
+            "once, and use --events to take several cases from it."
+        )
+    rows = replace(rows, inputs=[*rows.inputs, *(f for r in recordings for f in r.files)])
+    for role, values in given.items():
+        rows, recordings = _with_column(rows, recordings, role, np.asarray(values))
+    if table.subject_pattern is not None and table.subject is None:
+        table = replace(table, subject=column)
+    return Listing(rows, recordings, column, table)
+
+
+def _read_listing(source: Any, table: TableOptions, column: str) -> Rows:
+    """Options may also name what only the cases have, such as their trial or their metadata."""
+    later: dict[str, Any] = dict.fromkeys([*ROLES, "subject_pattern"])
+    first = replace(table, ignore=(), keep=(), categorical=(), **later)
+    # The table is read for its columns' names, and again so that those with a role stay text.
+    rows = read_rows(source, first, [column, *table.columns])
+    require_columns(rows.table.columns, [column])
+    roles = {role: name for role in ROLES if str(name := getattr(table, role)) in rows.table}
+    words = [name for name in comma_separated(table.categorical) if name in rows.table]
+    if roles or words:
+        rows = read_rows(source, replace(first, categorical=words, **roles), [column])
+    return rows
+
+
+def _shown(item: Any, number: int) -> str:
+    return str(item) if isinstance(item, str | PathLike) else f"{number}"
+
+
+def _with_column(
+    rows: Rows, recordings: Sequence[Recording], role: str, values: Any
+) -> tuple[Rows, list[Recording]]:
+    """The values belong to the epochs if there are as many of those, or else to the recordings."""
+    counts = [len(r.epochs) for r in recordings if r.epochs is not None]
+    if len(counts) == len(recordings) and values.shape == (sum(counts),):
+        parts = np.split(values, np.cumsum(counts)[:-1])
+        return rows, [
+            replace(r, epochs=pd.DataFrame(r.epochs).assign(**{role: part}))
+            for r, part in zip(recordings, parts, strict=True)
+        ]
+    if values.shape != (len(recordings),):
+        raise InputError(
+            f"There are {sum(counts) or len(recordings)} {'epochs' if counts else 'recordings'}, "
+            f"but {role} has shape {values.shape}. Give one value for each."
+        )
+    return replace(rows, table=rows.table.assign(**{role: values})), list(recordings)

@@ -1,0 +1,1 @@
+"""What each column is, and the checks for leaks that follow from it."""

@@ -1,0 +1,75 @@
+"""Excel and OpenDocument workbooks."""
+
+import re
+from collections.abc import Iterator
+from io import BytesIO
+from typing import Any
+from zipfile import ZipFile
+
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from fewcase.core.errors import InputError
+from fewcase.core.options import TableOptions
+from fewcase.core.wording import listed
+from fewcase.inputs.tables.formats.cells import CellGrid, grid_of_rows
+from fewcase.inputs.tables.formats.unpacking import open_archive
+from fewcase.inputs.tables.limits import MOST_CELLS, check_cells
+
+ZIPPED, OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_DECLARED_CORNER = re.compile(rb'dimension ref="\w+:([A-Z]+)(\d+)"')
+_FILLED_CELL = re.compile(rb'c r="([A-Z]+)(\d+)"[^>/]*>')
+
+
+def read_sheets(content: bytes, options: TableOptions) -> Iterator[tuple[str, CellGrid]]:
+    """The sheet that was asked for, or else each visible one."""
+    knows_merges = True
+    if content.startswith(ZIPPED):
+        archive = open_archive(content)
+        knows_merges = "xl/workbook.xml" in archive.namelist()
+        _check_extent(archive)
+    book = CalamineWorkbook.from_filelike(BytesIO(content))
+    for name in _chosen(book, options.sheet):
+        sheet = book.get_sheet_by_name(name, load_merged_cells=knows_merges)
+        check_cells(sheet.height * sheet.width)
+        yield name, grid_of_rows(_rows(sheet), options.transpose, typed=True)
+
+
+def _chosen(book: CalamineWorkbook, sheet: str | int | None) -> list[str]:
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    if sheet is None:
+        return [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+    names = [sheet.name for sheet in sheets]
+    known = {str(i): name for i, name in enumerate(names, 1)}
+    known |= {name.strip().casefold(): name for name in names}
+    if (name := known.get(str(sheet).strip().casefold())) is None:
+        raise InputError(
+            f"There is no sheet {sheet!r}. Give --sheet one of {listed(names)}, or a number from 1."
+        )
+    return [name]
+
+
+def _rows(sheet: Any) -> list[list[Any]]:
+    """A cell merged down over several rows holds for each of them."""
+    rows: list[list[Any]] = sheet.to_python()
+    top, left = sheet.start or (0, 0)
+    for (first, column), (last, _) in sheet.merged_cell_ranges or ():
+        if first >= top and 0 <= column - left < sheet.width:
+            for row in rows[first - top + 1 : last - top + 1]:
+                row[column - left] = rows[first - top][column - left]
+    return [row for row in rows if row.count("") < len(row)]
+
+
+def _check_extent(archive: ZipFile) -> None:
+    """Calamine lays a sheet out in full, so one far-off cell could exhaust the memory."""
+    for name in archive.namelist():
+        if name.startswith("xl/worksheets/"):
+            with archive.open(name) as sheet:
+                declared = _DECLARED_CORNER.findall(sheet.read(4096))
+            if _area(declared) > MOST_CELLS:  # formatting alone can stretch what is declared
+                check_cells(_area(_FILLED_CELL.findall(archive.read(name))))
+
+
+def _area(cells: list[tuple[bytes, bytes]]) -> int:
+    last = max((letters for letters, _ in cells), key=lambda c: (len(c), c), default=b"")
+    columns = sum(26**i * (letter - ord("A") + 1) for i, letter in enumerate(reversed(last)))
+    return int(columns * max((int(row) for _, row in cells), default=0))

@@ -1,0 +1,1 @@
+"""The jobs `study`, `fit` and `predict`, and the model file."""

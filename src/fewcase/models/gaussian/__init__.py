@@ -1,0 +1,1 @@
+"""Bayes classifiers for Gaussian classes and mixtures."""

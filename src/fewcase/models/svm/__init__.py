@@ -1,0 +1,1 @@
+"""Linear SVMs, and case-based learning on top of them."""

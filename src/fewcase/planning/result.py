@@ -1,0 +1,105 @@
+"""What `plan` returns."""
+
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+from fewcase.core.rendering import render
+from fewcase.core.result import Result
+from fewcase.planning.planned_study import PlannedStudy
+from fewcase.planning.precision import Measurement, Size
+from fewcase.theory.proxy import ProxySize
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+RANGE = (0.1, 0.9)
+"""The quantiles between which single studies are said to land."""
+
+
+@dataclass(frozen=True)
+class Goal:
+    """Either `within` of the best accuracy or a `target`; on average unless with an `assurance`."""
+
+    within: float | None
+    target: float | None
+    assurance: float | None
+
+    def allowed(self, best_accuracy: float) -> float:
+        """The excess error that meets the goal."""
+        if self.target is not None:
+            return round(best_accuracy - self.target, 12)
+        assert self.within is not None
+        return self.within
+
+
+@dataclass(frozen=True)
+class Option:
+    """The answer under one assumption. The size is None where the goal cannot be reached."""
+
+    best_accuracy: float
+    informative: int | None
+    per_class: int | None
+    total: int | None
+    expected_accuracy: float | None
+
+
+@dataclass(frozen=True)
+class Point:
+    """The accuracy to expect at one size, and the range that holds 80% of single studies."""
+
+    per_class: int
+    expected_accuracy: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, repr=False)
+class Plan(Result):
+    """How many cases to collect. Accuracies are balanced; `per_class` counts the smallest class.
+
+    Where the goal cannot be reached, `reachable` is False and what depends on a size is None.
+    """
+
+    per_class: int | None
+    counts: tuple[int, ...] | None
+    total: int | None
+    reachable: bool
+    size_given: bool
+    """Whether the size was the question, not the answer."""
+    best_accuracy: float
+    expected_accuracy: float | None
+    accuracy_range: tuple[float, float] | None
+    """Where 80% of single studies of this size land."""
+    probability: float | None
+    """The chance that one study of this size meets the goal."""
+    goal: Goal
+    design: PlannedStudy
+    distance: float
+    """The Mahalanobis distance between neighbouring means."""
+    proxy: ProxySize
+    """Where the steep descent of the proxy curve ends. This is not a sufficient size."""
+    measurement: Measurement | None
+    by_accuracy: tuple[Option, ...]
+    """Filled if no best accuracy was given."""
+    by_informative: tuple[Option, ...]
+    """Filled if there are many features and none are selected."""
+    curve: tuple[Point, ...]
+
+    @property
+    def size(self) -> Size | None:
+        """The training cases in the form that `measurement` gives the test cases."""
+        return None if self.per_class is None else Size.of(self.per_class, self.design)
+
+    @property
+    def paragraph(self) -> str:
+        """The plan and its assumptions, in words for a grant or protocol."""
+        return str(render("paragraph", self))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**super().to_dict(), "paragraph": self.paragraph}
+
+    def to_frame(self) -> "DataFrame":
+        """The curve, one row for each size."""
+        import pandas as pd
+
+        return pd.DataFrame([asdict(point) for point in self.curve])

@@ -1,0 +1,1 @@
+"""What is done to the features inside a fold, one job to a file."""
