@@ -1,64 +1,15 @@
 """Models of tables, scans and recordings, saved now and by earlier releases."""
 
 import io
-from pathlib import Path
 
-import mne
 import nibabel as nib
 import numpy as np
 import pandas as pd
 import pytest
+from jobs.saved_models import AGES, Y, recordings, scans, table
 from support import run_command
 
 import fewcase
-from fewcase.jobs.model_file import FORMAT
-
-FORMATS = Path(__file__).with_name("formats")
-Y = np.arange(24) % 2
-LABELS = np.array(["control", "ill"])[Y]
-AGES = 60.0 + np.arange(24) * 7 % 11
-
-
-def noise(seed, *shape):
-    # The legacy generator's stream is frozen, as the saved models need.
-    return np.random.RandomState(seed).normal(size=shape)
-
-
-def table(folder, seed):
-    frame = pd.DataFrame(noise(seed, 24, 3) + 2 * Y[:, None], columns=["a", "b", "c"]).round(5)
-    frame.loc[[2, 5], "c"] = np.nan
-    return frame.assign(word=np.tile(["x", "y", "z"], 8), age=AGES, label=LABELS), {
-        "confounds": "age"
-    }
-
-
-def scans(folder, seed, side=4):
-    volumes = 10 + noise(seed, 24, side, 4, 4)
-    volumes[:, :2] -= 3 * Y[:, None, None, None]
-    files = [str(folder / f"{seed}-{i}.nii") for i in range(24)]
-    for volume, file in zip(volumes, files, strict=True):
-        nib.save(nib.Nifti1Image(volume.astype(np.float32), np.eye(4)), file)
-    regions = 1 + np.indices((side, 4, 4), dtype=np.int16)[0]
-    nib.save(nib.Nifti1Image(regions, np.eye(4)), folder / "atlas.nii")
-    options = {
-        "images": "file",
-        "atlas": folder / "atlas.nii",
-        "top_regions": 3,
-        "model": "pls-svm",
-    }
-    return pd.DataFrame({"file": files, "label": LABELS}), options
-
-
-def recordings(folder, seed):
-    signals = noise(seed, 24, 2, 800) + Y[:, None, None] * np.sin(np.arange(800) * np.pi / 5)
-    files = [str(folder / f"{seed}-{i}_raw.fif") for i in range(24)]
-    for signal, file in zip(signals, files, strict=True):
-        raw = mne.io.RawArray(
-            1e-5 * signal, mne.create_info(["O1", "O2"], 100, "eeg"), verbose=False
-        )
-        raw.save(file, verbose=False)
-    return pd.DataFrame({"file": files, "label": LABELS}), {"eeg": "file", "model": "lda"}
-
 
 KINDS = pytest.mark.parametrize("kind", [table, scans, recordings])
 
@@ -73,18 +24,6 @@ def test_a_loaded_model_predicts_as_before_and_scores_a_cohort(kind, tmp_path):
     new.to_excel(tmp_path / "new.xlsx", sheet_name="cohort", index=False)
     cohort = loaded.score(tmp_path / "new.xlsx", "label", sheet="cohort")
     assert cohort.evaluation.balanced_accuracy.value > 0.85
-
-
-@KINDS
-@pytest.mark.parametrize("number", range(1, FORMAT))
-def test_each_format_opens_and_predicts_as_when_it_was_saved(kind, number, tmp_path):
-    # Saving it again must lose nothing either.
-    fewcase.load(FORMATS / f"{number}-{kind.__name__}.fewcase").save(tmp_path / "again")
-    found = fewcase.load(tmp_path / "again").predict(kind(tmp_path, 1)[0])
-    expected = pd.read_csv(FORMATS / f"{number}-{kind.__name__}.csv")
-    if number < 3:  # their prediction sets came from the default model, whichever one predicted
-        expected = expected.filter(regex="^(row|id|file|prediction|probability_|score_|warning)")
-    pd.testing.assert_frame_equal(found[expected.columns], expected, check_dtype=False, atol=1e-4)
 
 
 def test_a_scan_on_another_grid_is_named(tmp_path):

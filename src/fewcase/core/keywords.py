@@ -1,5 +1,6 @@
 """Declaring an option once, with its type, default and help, for the command and for Python."""
 
+import re
 import textwrap
 from collections.abc import Callable, Iterator
 from dataclasses import Field, dataclass, field, fields
@@ -86,7 +87,10 @@ class takes(Generic[P, Parsed]):
 
         @wraps(job)
         def with_keywords(*arguments: Any, **named: Any) -> R:
-            given = public.bind(*arguments, **named).arguments
+            try:
+                given = public.bind(*arguments, **named).arguments
+            except TypeError as error:
+                raise TypeError(f"{job.__name__}() {error}") from None
             return job(*[given.pop(each.name) for each in leading], self.options(**given))
 
         described = "\n".join(map(_described, declared(self.options)))
@@ -96,7 +100,7 @@ class takes(Generic[P, Parsed]):
 
 
 def _described(each: Field[Any]) -> str:
-    kind = formatannotation(each.type).replace("collections.abc.", "")
+    kind = re.sub(r"[\w.]+\.", "", formatannotation(each.type))
     default = f", default {each.default!r}" if isinstance(each.default, str | int | float) else ""
     text = textwrap.indent(textwrap.fill(each.metadata["help"], 90), "    ")
     return f"{each.name} : {kind}{default}\n{text}"

@@ -14,6 +14,10 @@ from fewcase.core.errors import InputError
 from fewcase.core.keywords import Options, option
 from fewcase.core.wording import listed
 
+Column = str | Any
+"""A column's name; or, beside a frame or an array, one value for each case."""
+File = str | PathLike[str] | Any
+"""A path; or what the file would hold, such as a frame or a nibabel image."""
 Prevalence = float | Mapping[Any, float] | None
 INTENSITIES = ("auto", "top", "mean", "reference", "none")
 
@@ -75,7 +79,7 @@ class FileOptions(Options):
 
 @dataclass(frozen=True)
 class LabelOption(Options):
-    label: Any = option(None, "The column with each case's class.", "COLUMN", positional=True)
+    label: Column = option(None, "The column with each case's class.", "COLUMN", positional=True)
 
 
 @dataclass(frozen=True)
@@ -85,15 +89,15 @@ class RowOptions(FileOptions):
     transpose: bool = option(False, "Each row is a feature and each column a case.")
     decimal: str | None = option(None, "The decimal sign (. or ,). Found by default.", "SIGN")
     missing: Sequence[str] = _names("More cells that mean a missing value: -99,ND.", "CELLS")
-    labels: Any = option(None, "A second table that holds the labels.", "FILE")
+    labels: File = option(None, "A second table that holds the labels.", "FILE")
     id: str | None = option(None, "The column of IDs, by which the labels are matched.", "COLUMN")
     classes: Sequence[str] = _names("Select and merge classes, as in NOR,AD=AD1+AD2.", "CLASSES")
-    subject: Any = option(None, "The column that says who a row came from.", "COLUMN")
+    subject: Column = option(None, "The column that says who a row came from.", "COLUMN")
     subject_pattern: str | None = option(
         None, r"A regular expression for the subject inside a name: '(.+)_\d+'.", "REGEX"
     )
     independent: bool = option(False, "No subject has two rows, however it looks.")
-    block: Any = option(
+    block: Column = option(
         None, "What is permuted and counted as one. By default, the subject.", "COLUMN"
     )
     ignore: Sequence[str] = _names("Columns that are not features: a,b.")
@@ -103,10 +107,10 @@ class RowOptions(FileOptions):
 class TableOptions(RowOptions, LabelOption):
     """All that a user can say about a table of training cases."""
 
-    hold_out: Any = option(
+    hold_out: Column = option(
         None, "What folds keep whole, such as site or run. By default, the subject.", "COLUMN"
     )
-    positive: Any = option(None, "The positive class, of two.", "CLASS")
+    positive: str | Any = option(None, "The positive class, of two.", "CLASS")
     keep: Sequence[str] = _names(
         "Columns that are features whatever the checks say, also beside scans or recordings."
     )
@@ -137,12 +141,10 @@ class TableOptions(RowOptions, LabelOption):
 
 @dataclass(frozen=True)
 class ScanOptions(Options):
-    """In Python, `mask`, `atlas` and `reference` also take a nibabel image."""
-
     images: str | PathLike[str] | None = option(
         None, "The column of scan files, or one 4-D file with a volume per row.", "COLUMN"
     )
-    mask: Any = option(
+    mask: File = option(
         None, "The voxels to use. By default computed, without the labels.", "FILE", needs="images"
     )
     intensity: str = option(
@@ -153,7 +155,7 @@ class ScanOptions(Options):
         parse=_intensity,
         needs="images",
     )
-    reference: Any = option(
+    reference: File = option(
         None,
         "The region to divide by: an image, or atlas regions such as 'Vermis*'.",
         "REGION",
@@ -162,8 +164,8 @@ class ScanOptions(Options):
     smooth: float | None = option(
         None, "Smooth by this FWHM, in millimetres.", "MM", parse=_width, needs="images"
     )
-    atlas: Any = option(None, "A label atlas, to test each region.", "FILE", needs="images")
-    atlas_names: Any = option(
+    atlas: File = option(None, "A label atlas, to test each region.", "FILE", needs="images")
+    atlas_names: File = option(
         None, "Label values and names. By default the file beside the atlas.", "FILE", needs="atlas"
     )
     top_regions: int | None = option(
@@ -207,7 +209,7 @@ class EEGOptions(Options):
 
 @dataclass(frozen=True)
 class SeedOption(Options):
-    rng: Any = option(
+    rng: int | Any = option(
         0, "The same seed gives the same result.", "N", command={"flag": "--seed", "type": int}
     )
 
@@ -232,7 +234,9 @@ class FeatureOptions(TableOptions, EEGOptions):
 @dataclass(frozen=True)
 class FitOptions(SeedOption, TableOptions, ScanOptions, EEGOptions):
     confounds: Sequence[str] = _names("Columns whose effect is removed inside each fold: age,sex.")
-    model: Any = option("auto", "The classifier, or several to choose from: auto,lda.", "NAME")
+    model: str | Any = option(
+        "auto", "The classifier, or several to choose from: auto,lda.", "NAME"
+    )
 
     @property
     def covariates(self) -> list[str]:
@@ -243,7 +247,9 @@ class FitOptions(SeedOption, TableOptions, ScanOptions, EEGOptions):
 @dataclass(frozen=True)
 class StudyOptions(AnswerOptions, FitOptions):
     describe: Sequence[str] = _names("Columns to summarise by class, with errors by subgroup.")
-    cv: Any = option(None, "loo, or a number of folds. By default, 10 × 5.", "FOLDS", parse=_folds)
+    cv: int | str | Any = option(
+        None, "loo, or a number of folds. By default, 10 × 5.", "FOLDS", parse=_folds
+    )
     permutations: int = option(999, "0 skips the permutation tests.", "N")
     target: float | None = option(None, "Forecast the cases needed for this balanced accuracy.")
     jobs: int | None = option(

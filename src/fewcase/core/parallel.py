@@ -1,11 +1,11 @@
 """Running independent tasks so that the result is the same for any number of jobs."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from functools import cache, partial
 from typing import Any, TypeVar
 
-import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
 from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
@@ -13,13 +13,14 @@ R = TypeVar("R")
 
 
 @cache
-def _controller() -> Any:
+def _controller(with_scipy: bool) -> Any:
+    """It knows the libraries that are loaded when it is made, and SciPy has a BLAS of its own."""
     return ThreadpoolController()
 
 
 def one_thread() -> AbstractContextManager[Any]:
     """Threads inside BLAS change its rounding, and only slow small matrices down."""
-    limit: AbstractContextManager[Any] = _controller().limit(limits=1)
+    limit: AbstractContextManager[Any] = _controller("scipy.linalg" in sys.modules).limit(limits=1)
     return limit
 
 

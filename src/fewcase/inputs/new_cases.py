@@ -18,7 +18,6 @@ from fewcase.core.views import View
 from fewcase.inputs.covariates import columns_like
 from fewcase.inputs.given import as_columns, check_file_options, check_width, given_as_values
 from fewcase.inputs.paths import are_recordings, is_scan
-from fewcase.inputs.roles.repeated_measures import with_subjects_checked
 from fewcase.inputs.tables.header import require_columns
 from fewcase.inputs.tables.labels import among_classes
 from fewcase.inputs.tables.new_rows import new_table_cases
@@ -70,6 +69,9 @@ class Layout(Stored):
         cases = Cases(cases.rows, views, confounds)
         if options.label is None:
             return cases
+        # Not at the top, since it loads SciPy, which `predict` does not need.
+        from fewcase.inputs.roles.repeated_measures import with_subjects_checked
+
         cases = _unseen(_labelled(_spelled_as(cases, classes)), self.digests)
         named = {role: getattr(cases.rows.options, role) for role in given_as_values(options)}
         cases = _with_trained_groups(cases, replace(options, **named), trained)

@@ -31,7 +31,7 @@ def packed(record: object) -> bytes:
         archive.writestr(_MANIFEST, json.dumps(manifest))
         for number, array in arrays.values():
             # Measurements shrink by half at best, and that takes as long as fitting the model.
-            dense = array.dtype.kind == "f" and np.count_nonzero(array) > array.size / 2
+            dense = np.count_nonzero(array) > array.size / 2
             archive.compression = zipfile.ZIP_STORED if dense else zipfile.ZIP_DEFLATED
             with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)

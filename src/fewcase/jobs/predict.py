@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -25,9 +25,10 @@ from fewcase.inputs.new_cases import Layout
 from fewcase.jobs.model_file import packed
 from fewcase.jobs.novelty import TrainingRange
 from fewcase.models.conformal.p_values import Ranking, sets_columns
-from fewcase.models.probabilities import with_priors
-from fewcase.validation.metrics import class_shares
-from fewcase.validation.summary import Evaluation, score_cohort
+from fewcase.models.probabilities import class_shares, with_priors
+
+if TYPE_CHECKING:
+    from fewcase.validation.summary import Evaluation
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Cohort(Result):
     """A fitted model's score on labelled cases from elsewhere."""
 
     classes: Mapping[str, int]
-    evaluation: Evaluation
+    evaluation: "Evaluation"
     findings: Sequence[Finding]
     predictions: pd.DataFrame = field(metadata=NOT_IN_JSON)
 
@@ -100,6 +101,8 @@ class Answers:
         )
 
     def cohort(self) -> Cohort:
+        from fewcase.validation.summary import score_cohort  # SciPy, which `predict` does not need
+
         rows, names = self.new.rows, list(self.model.classes)
         assert rows.labels is not None
         if set(rows.labels) != set(names):

@@ -136,8 +136,8 @@ class _FittedEstimator:
 
 def seeded(estimator: Any, seed: int) -> Any:
     """A clone with every open `random_state` fixed, and with a score for each class, not pair."""
-    is_estimator = all(hasattr(estimator, method) for method in ("fit", "predict", "get_params"))
-    if isinstance(estimator, type) or not is_estimator or is_regressor(estimator):
+    is_estimator = all(hasattr(type(estimator), name) for name in ("fit", "predict", "get_params"))
+    if not is_estimator or is_regressor(estimator):
         raise InputError(
             f"The model must be a built-in name or a scikit-learn classifier, not {estimator!r}."
         )

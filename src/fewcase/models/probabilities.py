@@ -1,11 +1,16 @@
 """From scores to probabilities for equally common classes, without changing which class wins."""
 
+from collections.abc import Mapping, Sequence
+from numbers import Real
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fewcase.core.arrays import Floats, Ints
 from fewcase.core.decisions import softmax
 from fewcase.core.errors import InputError
+from fewcase.core.options import Prevalence
+from fewcase.core.wording import listed
 
 _LOG_SLOPES = np.linspace(-4.0, 3.5, 64)
 _PRIOR_SPREAD = 0.7
@@ -58,3 +63,20 @@ def weighting(priors: ArrayLike | None) -> str:
     if priors is None:
         return "with the classes weighted equally"
     return f"with class priors of {', '.join(f'{share:g}' for share in np.ravel(priors))}"
+
+
+def class_shares(prevalence: Prevalence, names: Sequence[str]) -> Floats | None:
+    """Each class's share, from the positive class's or from one share per class."""
+    if prevalence is None:
+        return None
+    if isinstance(prevalence, Real) and len(names) == 2:
+        share = float(prevalence)
+        if not 0 < share < 1:
+            raise InputError(f"The prevalence must lie between 0 and 1, such as 0.1; got {share}.")
+        return np.array([1 - share, share])
+    if not isinstance(prevalence, Mapping) or {str(name) for name in prevalence} != set(names):
+        raise InputError(
+            f"Give the prevalence of each of the classes {listed(names)}, as in A=0.7,B=0.2,C=0.1."
+        )
+    by_name = {str(name): share for name, share in prevalence.items()}
+    return checked_priors([by_name[name] for name in names], len(names))

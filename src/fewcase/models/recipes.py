@@ -2,20 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pkgutil import resolve_name
 from typing import Any
 
 from fewcase.core.options import FitOptions
-from fewcase.core.recipe import Model, Recipe, Step
+from fewcase.core.recipe import Model, Recipe
 from fewcase.core.views import Features
 from fewcase.models.catalogue import model_name, named_model
-from fewcase.steps import confounds, encoding, selection, views
 
-STEPS: list[type[Step]] = [
-    views.CombineViews,
-    encoding.Encode,
-    confounds.RemoveConfounds,
-    selection.TopRegions,
-    views.SharedUnit,
+STEPS = [
+    "fewcase.steps.views:CombineViews",
+    "fewcase.steps.encoding:Encode",
+    "fewcase.steps.confounds:RemoveConfounds",
+    "fewcase.steps.selection:TopRegions",
+    "fewcase.steps.views:SharedUnit",
 ]
 """In the order in which they run. Each says whether it is wanted."""
 
@@ -35,7 +35,9 @@ def make_recipe(
     if last:  # selected columns have lost their places in the user's table
         taken = {name: Model().view_of(view) for name, view in taken.items()}
     features = replace(features, views=taken)
-    steps = [step.wanted(Model() if last else own, features, options) for step in STEPS]
+    steps = [
+        resolve_name(step).wanted(Model() if last else own, features, options) for step in STEPS
+    ]
     kept = tuple(step for step in (*steps, *last) if step and step.applies_to(features))
     return Recipe(model_name(model), own, kept), features
 

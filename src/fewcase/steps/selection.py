@@ -78,14 +78,16 @@ class Select(Step):
         kept = next(self.choices(standardised, labels[None], int(labels.max()) + 1))
         return Transformed(kept, rest.fit(features.with_view(kept(features)), labels))
 
-    def choices(self, standardised: Floats, labels: Ints, n_classes: int) -> Iterator["Columns"]:
+    def choices(
+        self, standardised: Floats, labels: Ints, n_classes: int
+    ) -> Iterator["KeptColumns"]:
         for batch in batches(len(labels), _LABELLINGS_AT_ONCE):
             for shares in explained_variance(standardised, labels[batch], n_classes):
-                yield Columns(np.sort(np.argpartition(-shares, self.count - 1)[: self.count]))
+                yield KeptColumns(np.sort(np.argpartition(-shares, self.count - 1)[: self.count]))
 
 
 @dataclass(frozen=True)
-class Columns(Stored):
+class KeptColumns(Stored):
     """Some columns of the encoded features."""
 
     kept: Ints
@@ -165,7 +167,7 @@ class TopRegions(Step):
 
     def fit(self, rest: Recipe, features: Features, labels: Ints) -> Fitted:
         chosen = self.chosen(_standardised(self._means(features)), labels[None], labels.max() + 1)
-        regions = [Columns(self.members[region]) for region in chosen[0]]
+        regions = [KeptColumns(self.members[region]) for region in chosen[0]]
         return FittedRegions(
             [Transformed(r, rest.fit(features.with_view(r(features)), labels)) for r in regions]
         )
@@ -192,7 +194,7 @@ class _RegionsFold:
         answers = np.empty((*chosen.shape, len(self.fold.test)), dtype=np.int8)
         # Only the regions that some labelling chooses are prepared, and none is kept.
         for region in np.unique(chosen):
-            own = self.features.with_view(Columns(self.step.members[region])(self.features))
+            own = self.features.with_view(KeptColumns(self.step.members[region])(self.features))
             prepared = self.rest.prepare_alone(own.take(self.fold.rows), len(self.fold.train))
             rows, places = np.nonzero(chosen == region)
             answers[rows, places] = prepared.decide(labels[rows], n_classes, scored=False).predicted

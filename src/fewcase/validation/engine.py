@@ -7,6 +7,7 @@ from itertools import chain
 from typing import TypeVar
 
 import numpy as np
+import scipy.linalg  # noqa: F401  (loads SciPy's BLAS, so that `one_thread` limits that too)
 
 from fewcase.core.arrays import Floats, Ints, batches
 from fewcase.core.decisions import Decision, Fold, PreparedFold, decide

@@ -17,10 +17,11 @@ from fewcase.core.options import FitOptions, Prevalence
 from fewcase.core.parallel import workers
 from fewcase.core.seeds import Seed, generator
 from fewcase.core.views import Features, check_order
+from fewcase.models.probabilities import class_shares
 from fewcase.models.recipes import make_recipe
 from fewcase.validation.engine import Engine
 from fewcase.validation.folds import draw_folds, leaves_one_out, pair_folds, widened
-from fewcase.validation.metrics import class_shares, pooled_auc
+from fewcase.validation.metrics import pooled_auc
 from fewcase.validation.permutation import (
     Relabelling,
     check_permutations,

@@ -1,8 +1,7 @@
 """Figures for each class, from the confusion matrix."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Real
 from typing import Literal
 
 import numpy as np
@@ -10,11 +9,7 @@ import numpy as np
 from fewcase.core.arrays import Floats, Ints
 from fewcase.core.decisions import Decision, Fold
 from fewcase.core.design import Design
-from fewcase.core.errors import InputError
-from fewcase.core.options import Prevalence
 from fewcase.core.result import Estimate
-from fewcase.core.wording import listed
-from fewcase.models.probabilities import checked_priors
 
 
 @dataclass(frozen=True)
@@ -49,23 +44,6 @@ def class_figures(
             )
         figures.append(ClassFigures(recall, float(prevalence[k]), *map(float, ratios)))
     return figures
-
-
-def class_shares(prevalence: Prevalence, names: Sequence[str]) -> Floats | None:
-    """Each class's share, from the positive class's or from one share per class."""
-    if prevalence is None:
-        return None
-    if isinstance(prevalence, Real) and len(names) == 2:
-        share = float(prevalence)
-        if not 0 < share < 1:
-            raise InputError(f"The prevalence must lie between 0 and 1, such as 0.1; got {share}.")
-        return np.array([1 - share, share])
-    if not isinstance(prevalence, Mapping) or {str(name) for name in prevalence} != set(names):
-        raise InputError(
-            f"Give the prevalence of each of the classes {listed(names)}, as in A=0.7,B=0.2,C=0.1."
-        )
-    by_name = {str(name): share for name, share in prevalence.items()}
-    return checked_priors([by_name[name] for name in names], len(names))
 
 
 _SIDES: tuple[Literal["left"], Literal["right"]] = ("left", "right")

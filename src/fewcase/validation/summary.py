@@ -13,7 +13,7 @@ from fewcase.core.errors import InputError
 from fewcase.core.options import Prevalence
 from fewcase.core.recipe import Summary
 from fewcase.core.result import NOT_IN_JSON, Estimate, Result
-from fewcase.models.probabilities import with_priors
+from fewcase.models.probabilities import class_shares, with_priors
 from fewcase.validation.folds import Folds, trained_share
 from fewcase.validation.intervals import (
     accuracy_interval,
@@ -24,7 +24,6 @@ from fewcase.validation.intervals import (
 from fewcase.validation.metrics import (
     ClassFigures,
     class_figures,
-    class_shares,
     pooled_auc,
 )
 from fewcase.validation.permutation import PermutationTest

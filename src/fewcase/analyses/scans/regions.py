@@ -14,7 +14,7 @@ from fewcase.core.design import Design
 from fewcase.core.parallel import in_parallel
 from fewcase.core.progress import track
 from fewcase.core.result import Estimate
-from fewcase.steps.selection import Columns, RegionVote
+from fewcase.steps.selection import RegionVote
 from fewcase.validation.confounds import Decoys
 from fewcase.validation.engine import Engine
 from fewcase.validation.folds import FOLDS, draw_folds, interval_on_folds, leaves_one_out, widened
@@ -86,7 +86,7 @@ def region_folds(design: Design, cv: Any, rng: np.random.Generator) -> list[Fold
 def _region_engines(engine: Engine, members: Sequence[Ints]) -> Iterator[Engine]:
     """One at a time, so that the data is never copied whole and a worker gets only its part."""
     for columns in members:
-        own = engine.features.with_view(Columns(columns)(engine.features))
+        own = engine.features.with_view(KeptColumns(columns)(engine.features))
         yield replace(engine, features=own, jobs=1)
 
 

@@ -28,16 +28,19 @@ class ConformalClassifier(TwoStepClassifier):
 
     Parameters
     ----------
-    alpha : the share of each class that the sets may miss.
-    full_limit : the most subjects for which the model is refitted for every new case. With more,
-        or where subjects have several labels, it is fitted once, to about two thirds of them, and
-        the rest are ranked against (split conformal prediction). The guarantee is the same.
-    random_state : chooses the rows that stand for subjects, and any split.
+    alpha : float
+        The share of each class that the sets may miss.
+    full_limit : int
+        The most subjects for which the model is refitted for every new case. With more, or where
+        subjects have several labels, it is fitted once, to about two thirds of them, and the rest
+        are ranked against (split conformal prediction). The guarantee is the same.
+    random_state : int, Generator or None
+        Chooses the rows that stand for subjects, and any split.
 
     Attributes
     ----------
-    calibration_sizes_ : the subjects ranked against in each class. A class with fewer than
-        1 / alpha - 1 is in every set.
+    calibration_sizes_ : array of shape (n_classes,)
+        The subjects ranked against. A class with fewer than 1 / alpha - 1 is in every set.
 
     Examples
     --------

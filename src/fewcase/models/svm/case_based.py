@@ -107,9 +107,11 @@ class CaseBasedClassifier(ProjectionSVM):
 
     Parameters
     ----------
-    projection, n_components, C, standardize, class_weight : as for `ProjectionSVM`.
-    denominator : the reading of eq. 13. "region" divides errors by all the cases on their side of
-        the boundary, "band" by those between the boundary and the worst error.
+    projection, n_components, C, standardize, class_weight
+        As for `ProjectionSVM`.
+    denominator : {"region", "band"}
+        The reading of eq. 13. "region" divides errors by all the cases on their side of the
+        boundary, and "band" by those between the boundary and the worst error.
 
     Examples
     --------

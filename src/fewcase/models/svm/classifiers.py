@@ -18,14 +18,18 @@ class LinearSVM(PairwiseSVM):
 
     Parameters
     ----------
-    C : the cost of a margin violation.
-    standardize : whether to scale each feature to unit variance on the training cases. Without
-        it, the effect of `C` depends on the features' units.
-    class_weight : "balanced" weights the classes equally, None the cases; or a weight per class.
+    C : float
+        The cost of a margin violation.
+    standardize : bool
+        Whether to scale each feature to unit variance on the training cases. Without that, the
+        effect of `C` depends on the features' units.
+    class_weight : "balanced", None or dict
+        Weights the classes equally, or the cases equally, or each class as given.
 
     Attributes
     ----------
-    coef_, intercept_ : one row per pair of classes, in the features' own units.
+    coef_, intercept_ : arrays
+        One row per pair of classes, in the features' own units.
 
     Examples
     --------
@@ -59,16 +63,13 @@ class ProjectionSVM(PairwiseSVM):
 
     Parameters
     ----------
-    projection : "pls" for partial least squares (eq. 9 and 10), or "ols" for least squares with an
-        intercept (eq. 8), of minimum norm where features outnumber cases.
-    n_components : the number of PLS scores. Least squares always gives one.
-    C : the cost of a margin violation.
-    standardize : whether to scale each feature to unit variance on the training cases.
-    class_weight : "balanced" weights the classes equally, None the cases; or a weight per class.
-
-    Attributes
-    ----------
-    coef_, intercept_ : one row per pair of classes, in the features' own units.
+    projection : {"pls", "ols"}
+        Partial least squares (eq. 9 and 10); or least squares with an intercept (eq. 8), of minimum
+        norm where features outnumber cases.
+    n_components : int
+        The number of PLS scores. Least squares always gives one.
+    C, standardize, class_weight
+        As for `LinearSVM`, whose attributes it has too.
 
     Examples
     --------

@@ -52,15 +52,19 @@ class PLSTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     Parameters
     ----------
-    n_components : the number of scores. Those beyond the rank of the data are zero.
-    standardize : whether to scale each feature to unit variance first.
+    n_components : int
+        The number of scores. Those beyond the rank of the data are zero.
+    standardize : bool
+        Whether to scale each feature to unit variance first.
 
     Attributes
     ----------
-    weights_ : (n_features, n_components), unit vectors in the deflated, scaled features.
-    rotations_ : (n_features, n_components), from scaled features to scores.
-    explained_ : (n_components,), the share of the labels' variance that each score explains.
-    vip_ : (n_features,), variable importance in projection. Its squares average 1.
+    weights_, rotations_ : arrays of shape (n_features, n_components)
+        Unit vectors in the deflated, scaled features; and the map from scaled features to scores.
+    explained_ : array of shape (n_components,)
+        The share of the labels' variance that each score explains.
+    vip_ : array of shape (n_features,)
+        Variable importance in projection. Its squares average 1.
 
     Examples
     --------
