@@ -204,17 +204,34 @@ def _keep_subjects_whole(part: Any, labels: Ints, subjects: Ints, all_rows: bool
         routed |= not all_rows
     all_rows &= any(base.__name__ in _PASS_ON_ALL_ROWS for base in type(part).__mro__)
     inner = [_keep_subjects_whole(child, labels, subjects, all_rows) for child in _children(part)]
+    if any(inner) and hasattr(part, "final_estimator"):
+        part.set_params(final_estimator=_taking_groups(part.final_estimator))
     return routed or any(inner)
 
 
-def _fit_with_groups(estimator: Any, X: Any, y: Any, subjects: Ints | None) -> None:
+def _taking_groups(final: Any) -> Any:
+    """A stack hands its `groups` to its final estimator too, whether that takes them or not."""
+    if final is None:
+        from sklearn.linear_model import LogisticRegression
+
+        final = LogisticRegression()
+    if _takes_groups(final):
+        return final
+    kind = type(final)
+    methods = {"fit": lambda self, X, y, groups=None: kind.fit(self, X, y)}
+    return type(kind.__name__, (kind,), methods)(**final.get_params(deep=False))
+
+
+def _takes_groups(estimator: Any) -> bool:
     try:
-        routes = has_fit_parameter(estimator, "groups") or get_routing_for_object(
-            estimator
-        ).consumes("fit", ["groups"])
-    except NotImplementedError:
-        routes = False
-    if not routes:
+        routed = get_routing_for_object(estimator).consumes("fit", ["groups"])
+    except NotImplementedError:  # as AdaBoost says that it has no routing
+        return False
+    return bool(routed or has_fit_parameter(estimator, "groups"))
+
+
+def _fit_with_groups(estimator: Any, X: Any, y: Any, subjects: Ints | None) -> None:
+    if not _takes_groups(estimator):
         raise InputError(
             f"{type(estimator).__name__} cannot pass the subjects on to a loop inside it, which "
             "would then split them. Put the search or calibration around it instead."

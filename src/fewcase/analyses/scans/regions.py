@@ -14,7 +14,7 @@ from fewcase.core.design import Design
 from fewcase.core.parallel import in_parallel
 from fewcase.core.progress import track
 from fewcase.core.result import Estimate
-from fewcase.steps.selection import RegionVote
+from fewcase.steps.selection import KeptColumns, RegionVote
 from fewcase.validation.confounds import Decoys
 from fewcase.validation.engine import Engine
 from fewcase.validation.folds import FOLDS, draw_folds, interval_on_folds, leaves_one_out, widened
