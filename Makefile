@@ -19,7 +19,7 @@ docs: .venv/.installed-dev
 	$(BIN)/mkdocs build --strict --quiet
 
 bench: .venv/.installed-dev
-	$(BIN)/python benchmarks/across_the_board.py
+	$(BIN)/python -m benchmarks.cli.across_the_board
 
 install-check: .venv/.installed-dev
 	$(BIN)/python scripts/install_check.py $(PYTHONS)

@@ -1,7 +1,8 @@
 """From a pilot's statistics to the band around its learning curve.
 
 The rule is a small neural network, fitted to the true curves of many tasks by
-benchmarks/forecast_rule.py. It only chooses the parameters of curves that theory has shaped.
+benchmarks/analyses/forecast/rule.py. It only chooses the parameters of curves that theory has
+shaped.
 """
 
 import json
