@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from scipy.linalg import toeplitz
 
 from fewcase import proxy_mse, simulate_curve
-from fewcase.planning.classes import GaussianClass
+from fewcase.planning.simulation import GaussianClass
 from fewcase.report.figures import COLOURS, finish
 from fewcase.theory.proxy import proxy_reduction, proxy_size
 

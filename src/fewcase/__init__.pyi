@@ -2,7 +2,7 @@ from .analyses.forecast.forecasting import forecast as forecast
 from .analyses.prediction_sets import prediction_sets as prediction_sets
 from .core.errors import InputError as InputError
 from .core.result import Estimate as Estimate
-from .inputs.eeg.table import eeg_features as eeg_features
+from .inputs.eeg.load import eeg_features as eeg_features
 from .inputs.eeg.transformer import EEGFeatures as EEGFeatures
 from .jobs.fit import fit as fit
 from .jobs.load import load as load
@@ -16,8 +16,8 @@ from .models.svm.case_based import CaseBasedClassifier as CaseBasedClassifier
 from .models.svm.classifiers import LinearSVM as LinearSVM
 from .models.svm.classifiers import ProjectionSVM as ProjectionSVM
 from .models.svm.pls import PLSTransformer as PLSTransformer
-from .planning.classes import GaussianClass as GaussianClass
 from .planning.planner import plan as plan
+from .planning.simulation import GaussianClass as GaussianClass
 from .planning.simulation import simulate_curve as simulate_curve
 from .theory.proxy import proxy_mse as proxy_mse
 from .theory.proxy import proxy_size as proxy_size

@@ -24,7 +24,7 @@ from support import shared
 
 import fewcase
 from fewcase.cli.main import app
-from fewcase.inputs.eeg.positions import scalp_positions
+from fewcase.inputs.eeg.channels import scalp_positions
 from fewcase.validation.folds import draw_folds
 from fewcase.validation.shuffling import Shuffling
 

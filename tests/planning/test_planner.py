@@ -8,8 +8,8 @@ from planning.brute_force import class_means, counted_errors, excess_errors
 from scipy.stats import binomtest, norm
 
 from fewcase import InputError, plan
-from fewcase.planning.classes import GaussianClass
-from fewcase.planning.search import least_size
+from fewcase.planning.planner import least_size
+from fewcase.planning.simulation import GaussianClass
 
 
 def brute_force(found, runs):

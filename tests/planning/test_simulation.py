@@ -12,8 +12,8 @@ from scipy import stats
 from scipy.linalg import toeplitz
 
 from fewcase import InputError, proxy_mse, simulate_curve
-from fewcase.planning.classes import GaussianClass
-from fewcase.planning.sampling.draws import bartlett, chi_square
+from fewcase.planning.sampling.population import bartlett, chi_square
+from fewcase.planning.simulation import GaussianClass
 
 
 def linked(features, correlation=0.5):

@@ -12,7 +12,7 @@ from fewcase.analyses.run import Run
 from fewcase.core.arrays import Floats
 from fewcase.core.design import FEWEST_SUBJECTS, Grouping
 from fewcase.core.result import NOT_IN_JSON, Estimate, Finding
-from fewcase.inputs.eeg.positions import scalp_positions
+from fewcase.inputs.eeg.channels import scalp_positions
 from fewcase.inputs.eeg.presets import Preset
 from fewcase.validation.shuffling import Shuffling
 
@@ -131,7 +131,7 @@ def _separation(run: Run, preset: Preset) -> dict[str, Floats]:
     values, labels = run.cases.view.values, run.design.labels
     values = values.reshape(len(values), -1, len(preset.measures))
     n = len(preset.bands)
-    powers = np.log10(values[..., -n:] + 1e-30) if preset.from_paper else values[..., :n]
+    powers = preset.meter.log_powers(values)
     # A subject's own level, where each has several classes, says nothing about the class.
     shuffling = Shuffling.of(run.design)
     table = pd.DataFrame(powers.reshape(len(powers), -1))

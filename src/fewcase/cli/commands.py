@@ -121,7 +121,7 @@ def features(source: Any, out: Path | None, **options: Any) -> None:
 
     TABLE lists the recordings in the column --eeg. They may be given in its place.
     """
-    from fewcase.inputs.eeg.table import as_table, measured_cases
+    from fewcase.inputs.eeg.load import as_table, measured_cases
     from fewcase.report.spreadsheet import as_csv
 
     if out is not None:

@@ -22,7 +22,7 @@ class InputError(ValueError):
     """
 
 
-_MODULES = {"brain": ("isal", "nibabel", "nilearn"), "eeg": ("mne",), "dask": ("distributed",)}
+_MODULES = {"brain": ("isal", "nibabel"), "eeg": ("edfio", "mne"), "dask": ("distributed",)}
 
 
 def require(extra: str) -> None:

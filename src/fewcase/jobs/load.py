@@ -23,7 +23,7 @@ _MOVED = {
     "features": "core.views:View",
     "voxel-names": "inputs.scans.extraction:VoxelNames",
     "scans": "inputs.scans.extraction:VolumeExtraction",
-    "grid": "inputs.scans.grid:Grid",
+    "grid": "inputs.scans.images:Grid",
     "atlas": "inputs.scans.atlas:Atlas",
     "recordings": "inputs.eeg.extraction:EEGExtraction",
     "eeg-preset": "inputs.eeg.presets:Preset",

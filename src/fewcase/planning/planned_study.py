@@ -1,6 +1,5 @@
 """Checking the numbers that describe a planned study."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Self
@@ -10,6 +9,7 @@ import numpy as np
 from fewcase.core.arrays import Floats, Ints
 from fewcase.core.errors import InputError
 from fewcase.core.wording import listed
+from fewcase.planning.options import PlanOptions, Ratio
 from fewcase.planning.sampling.training import MODELS, class_counts, fewest_cases
 
 
@@ -32,8 +32,6 @@ def fraction(value: Any, name: str, low: float, high: float, *, chance: bool = F
     raise InputError(f"{name} must be {span}; got {value}.{hint}")
 
 
-Ratio = float | str | Sequence[float] | None
-
 MOST_CLASSES = 20
 MOST_FEATURES = {"lda": 10**7, "qda": 10**5, "naive-bayes": 10**5, "mixture": 50}
 MOST_INFORMATIVE = {"lda": 10_000, "qda": 100, "naive-bayes": 10_000}
@@ -55,16 +53,11 @@ class PlannedStudy:
     """Subclasses in each class."""
 
     @classmethod
-    def checked(
-        cls,
-        model: str,
-        n_features: int,
-        ratio: tuple[float, ...],
-        informative: int | None,
-        n_components: int | None,
-    ) -> Self:
+    def checked(cls, options: PlanOptions) -> Self:
+        model, informative, n_components = options.model, options.informative, options.n_components
+        ratio = class_ratio(options.ratio, options.n_classes)
         check_model(model)
-        n_features = whole(n_features, "The number of features", 1, MOST_FEATURES["lda"])
+        n_features = whole(options.n_features, "The number of features", 1, MOST_FEATURES["lda"])
         if informative is not None:
             if model not in MOST_INFORMATIVE:
                 raise InputError(f"Selection is planned only for {listed(MOST_INFORMATIVE)}.")

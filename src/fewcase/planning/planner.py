@@ -1,118 +1,99 @@
 """How many cases to collect, from the error that a classifier is expected to make."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property, partial
+from itertools import count
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
 from fewcase.core.errors import InputError
+from fewcase.core.keywords import takes
 from fewcase.core.progress import track
-from fewcase.core.seeds import Seed, generator
+from fewcase.core.seeds import generator
+from fewcase.planning.options import PlanOptions
 from fewcase.planning.planned_study import (
     MOST_INFORMATIVE,
     PlannedStudy,
-    Ratio,
-    class_ratio,
     fraction,
     whole,
 )
-from fewcase.planning.precision import Size, measurement
-from fewcase.planning.question import Question
-from fewcase.planning.result import Goal, Option, Plan
+from fewcase.planning.result import RANGE, Goal, Option, Plan, Point, Size, measurement
+from fewcase.planning.scenario import Scenario, scenario, separated_classes
 from fewcase.theory.proxy import proxy_size
 
 ACCURACIES = (0.70, 0.75, 0.80, 0.85, 0.90, 0.95)
 
 
-def plan(
-    n_features: int,
-    accuracy: float | None = None,
-    model: str = "lda",
-    within: float | None = None,
-    *,
-    auc: float | None = None,
-    target: float | None = None,
-    assurance: float | None = None,
-    cases: int | None = None,
-    n_classes: int | None = None,
-    ratio: Ratio = None,
-    informative: int | None = None,
-    n_components: int | None = None,
-    precision: float = 0.05,
-    rng: Seed = 0,
-) -> Plan:
+@takes(PlanOptions)
+def plan(options: PlanOptions) -> Plan:
     """The cases needed to train a classifier with plain estimates on Gaussian classes.
 
     Parameters
     ----------
-    n_features : the features measured on each case.
-    accuracy, auc : the best balanced accuracy, or AUC, that unlimited cases would give. Without
-        either, the plan is the most demanding of those for accuracies from 0.70 to 0.95.
-    model : "lda", "qda", "naive-bayes" or "mixture".
-    within, target : the goal, as a distance from the best accuracy (0.02 by default) or as an
-        accuracy to reach.
-    assurance : the probability with which one study must meet the goal; by default the goal is
-        met on average.
-    cases : cases in the smallest class. Asks what to expect from them instead.
-    n_classes, ratio : two equal classes by default. A ratio is written "1:4" or (1, 4).
-    informative : how many features carry signal. So many are selected before training.
-    n_components : subclasses in each class of a "mixture"; 2 by default.
-    precision : the half width of the 95% intervals with which the classifier is to be measured.
-    """
-    shares = class_ratio(ratio, n_classes)
-    design = PlannedStudy.checked(model, n_features, shares, informative, n_components)
-    goal = _goal(design, within, target, assurance)
-    accuracies = _accuracies(design, accuracy, auc)
-    precision = fraction(precision, "The precision", 0.001, 0.25)
-    if cases is not None:
-        cases = _checked_cases(design, cases)
-    seed = int(generator(rng).integers(2**63))
+    {options}
 
-    questions = [Question(design, best, goal, cases, seed) for best in accuracies]
-    steps = track(questions, "Planning", len(questions)) if model == "mixture" else questions
-    options = [question.option() for question in steps]
-    chosen = max(range(len(options)), key=lambda i: _demand(options[i]))
-    question, option = questions[chosen], options[chosen]
-    found = Plan(
-        per_class=None,
-        counts=None,
-        total=None,
-        reachable=goal.allowed(option.best_accuracy) > 0 and option.per_class is not None,
+    Returns
+    -------
+    Plan
+        The sizes to collect and to test on, the accuracy to expect, and the learning curve. With
+        no best accuracy or AUC, it is the most demanding of those for the accuracies tried.
+
+    Examples
+    --------
+    >>> import fewcase
+    >>> plan = fewcase.plan(10, accuracy=0.85)
+    >>> plan.per_class, round(plan.expected_accuracy, 2)
+    (57, 0.83)
+    """
+    design = PlannedStudy.checked(options)
+    goal = _goal(design, options.within, options.target, options.assurance)
+    accuracies = _accuracies(design, options.accuracy, options.auc)
+    precision = fraction(options.precision, "The precision", 0.001, 0.25)
+    cases = None if options.cases is None else _checked_cases(design, options.cases)
+    seed = int(generator(options.rng).integers(2**63))
+
+    searches = [Question(design, best, goal, cases, seed) for best in accuracies]
+    steps = track(searches, "Planning", len(searches)) if design.model == "mixture" else searches
+    answers = [search.requirement() for search in steps]
+    search, answer = max(zip(searches, answers, strict=True), key=lambda pair: _demand(pair[1]))
+    allowed, per_class = goal.allowed(answer.best_accuracy), answer.per_class
+    counts = spread = probability = test_sizes = None
+    if per_class is not None:
+        counts, point = Size.of(per_class, design).counts, search.point(per_class)
+        spread = point.low, point.high
+        probability = float(np.mean(search.precise.shortfalls(per_class) < allowed))
+        test_sizes = measurement(design, point.expected_accuracy, precision)
+    return Plan(
+        per_class=per_class,
+        counts=counts,
+        total=answer.total,
+        reachable=allowed > 0 and per_class is not None,
         size_given=cases is not None,
-        best_accuracy=option.best_accuracy,
-        expected_accuracy=option.expected_accuracy,
-        accuracy_range=None,
-        probability=None,
+        best_accuracy=answer.best_accuracy,
+        expected_accuracy=answer.expected_accuracy,
+        accuracy_range=spread,
+        probability=probability,
         goal=goal,
         design=design,
-        distance=float(np.linalg.norm(np.subtract(*question.precise.signal.means[:2]))),
-        proxy=proxy_size(design.n_used, n_classes=len(shares), n_components=design.n_components),
-        measurement=None,
-        by_accuracy=tuple(options) if len(options) > 1 else (),
-        by_informative=question.with_selection(),
-        curve=question.curve(option.per_class),
-    )
-    if option.per_class is None:
-        return found
-    size, point = Size.of(option.per_class, design), question.point(option.per_class)
-    shortfalls = question.precise.shortfalls(size.per_class)
-    return replace(
-        found,
-        per_class=size.per_class,
-        counts=size.counts,
-        total=size.total,
-        accuracy_range=(point.low, point.high),
-        probability=float(np.mean(shortfalls < goal.allowed(option.best_accuracy))),
-        measurement=measurement(design, point.expected_accuracy, precision),
+        distance=float(np.linalg.norm(np.subtract(*search.precise.signal.means[:2]))),
+        proxy=proxy_size(
+            design.n_used, n_classes=design.n_classes, n_components=design.n_components
+        ),
+        measurement=test_sizes,
+        by_accuracy=tuple(answers) if len(answers) > 1 else (),
+        by_informative=search.with_selection(),
+        curve=search.curve(per_class),
     )
 
 
-def _demand(option: Option) -> tuple[float, float]:
+def _demand(answer: Option) -> tuple[float, float]:
     """Larger for a larger size, or at one size for a larger excess error."""
-    if option.per_class is None or option.expected_accuracy is None:
-        return 0, option.best_accuracy
-    return option.per_class, option.best_accuracy - option.expected_accuracy
+    if answer.per_class is None or answer.expected_accuracy is None:
+        return 0, answer.best_accuracy
+    return answer.per_class, answer.best_accuracy - answer.expected_accuracy
 
 
 def _goal(
@@ -154,3 +135,110 @@ def _checked_cases(design: PlannedStudy, cases: int) -> int:
             + (", or select fewer features with --informative." if selects else ".")
         )
     return cases
+
+
+_MANY_FEATURES = 50
+_INFORMATIVE = (5, 10, 20, 50)
+_ROUGH_EFFORT = 1 / 8
+
+
+class Question:
+    """A design and a goal at one best accuracy. A rough simulation steers a precise one."""
+
+    def __init__(self, design: PlannedStudy, best: float, goal: Goal, cases: int | None, seed: int):
+        self.design, self.best, self.goal, self.cases, self.seed = design, best, goal, cases, seed
+
+    @cached_property
+    def rough(self) -> Scenario:
+        design = self.design
+        signal = separated_classes(self.best, design.n_classes, design.n_components, design.n_used)
+        return scenario(design, signal, self.seed, _ROUGH_EFFORT)
+
+    @cached_property
+    def precise(self) -> Scenario:
+        return scenario(self.design, self.rough.signal, self.seed)
+
+    def requirement(self, *, roughly: bool = False) -> Option:
+        size = self.cases or self._least_size(self.rough, self._first_guess())
+        if size and not self.cases and not roughly:
+            size = self._least_size(self.precise, size)
+        if size is None:
+            return Option(self.best, self.design.informative, None, None, None)
+        expected = self.best - (self.rough if roughly else self.precise).shortfall(size)
+        total = Size.of(size, self.design).total
+        return Option(self.best, self.design.informative, size, total, expected)
+
+    def with_selection(self) -> tuple[Option, ...]:
+        """The same question for a few numbers of informative features, where features are many."""
+        design = self.design
+        if design.informative or design.n_features <= _MANY_FEATURES:
+            return ()
+        most = min(design.n_features // 2, MOST_INFORMATIVE[design.model] // 3)
+        designs = [replace(design, informative=count) for count in _INFORMATIVE if count <= most]
+        return tuple(
+            Question(other, self.best, self.goal, self.cases, self.seed).requirement(roughly=True)
+            for other in designs
+        )
+
+    def point(self, size: int, *, roughly: bool = False) -> Point:
+        simulation = self.rough if roughly else self.precise
+        high, low = self.best - np.quantile(simulation.shortfalls(size), RANGE)
+        return Point(size, self.best - simulation.shortfall(size), float(low), float(high))
+
+    def curve(self, size: int | None) -> tuple[Point, ...]:
+        """From the fewest cases that can be used to well past `size`, which is among them."""
+        design, middle = self.design, size or self._first_guess()
+        last = min(3 * max(middle, design.smallest + 5), design.largest)
+        sizes = np.geomspace(min(design.smallest + 2, last), last, 16).round().astype(int).tolist()
+        apart = {n for n in sizes if size is None or abs(math.log(n / size)) > 0.08}
+        return tuple(self.point(n, roughly=n != size) for n in sorted(apart | {size or last}))
+
+    def _least_size(self, simulation: Scenario, start: int) -> int | None:
+        allowed, design = self.goal.allowed(self.best), self.design
+        if allowed <= 0:
+            return None
+        shortfall = partial(simulation.shortfall, assurance=self.goal.assurance)
+        tolerance = 0.03 if design.model == "mixture" else 0.001
+        if simulation is self.rough:
+            tolerance = max(tolerance, 0.01)
+        return least_size(shortfall, allowed, (design.smallest, design.largest), start, tolerance)
+
+    def _first_guess(self) -> int:
+        """Excess error is about the number of parameters over ten times the cases."""
+        size, allowed = self.design.n_used, self.goal.allowed(self.best)
+        parameters = size if self.design.model in ("lda", "naive-bayes") else size * (size + 3) / 2
+        guess = parameters * self.design.n_components / (10 * (allowed if allowed > 0 else 0.02))
+        return self.design.smallest + math.ceil(guess)
+
+
+def least_size(
+    shortfall: Callable[[int], float],
+    allowed: float,
+    limits: tuple[int, int],
+    start: int,
+    tolerance: float,
+) -> int | None:
+    """The least size within `limits` whose falling `shortfall` is `allowed`; None if none is.
+
+    The search also ends at a size that meets the goal by less than the share `tolerance`.
+    """
+    fails, meets = limits[0] - 1, limits[1] + 1
+    size, slope, last = min(max(start, limits[0]), limits[1]), -1.0, None
+    for step in count():
+        value = shortfall(size)
+        fails, meets = (fails, size) if value <= allowed else (size, meets)
+        if allowed * (1 - tolerance) <= value <= allowed:
+            return size
+        if meets - fails <= 1 or (meets <= limits[1] and meets - fails <= tolerance * fails):
+            break
+        # Excess error is nearly a power of the size, so step along a line in logarithms.
+        here = math.log(size), math.log(max(value, 1e-12))
+        if last is not None and abs(here[0] - last[0]) > 4 * tolerance:
+            slope = min(max((here[1] - last[1]) / (here[0] - last[0]), -8), -0.2)
+        last, jump = here, (math.log(allowed * (1 - tolerance / 2)) - here[1]) / slope
+        size = math.ceil(size * math.exp(min(max(jump, -3), 3)))
+        bracketed = fails >= limits[0] and meets <= limits[1]
+        if bracketed and (not fails < size <= meets or (step > 3 and step % 2)):
+            size = round(math.sqrt(fails * meets))
+        size = min(max(size, fails + 1), meets - 1)
+    return meets if meets <= limits[1] else None

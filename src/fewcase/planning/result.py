@@ -1,16 +1,63 @@
-"""What `plan` returns."""
+"""What `plan` returns: the cases to train on, and those to test on."""
 
+import math
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
 
 from fewcase.core.rendering import render
-from fewcase.core.result import Result
+from fewcase.core.result import Result, Z
 from fewcase.planning.planned_study import PlannedStudy
-from fewcase.planning.precision import Measurement, Size
 from fewcase.theory.proxy import ProxySize
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+
+@dataclass(frozen=True)
+class Size:
+    """A number of cases in the design's class ratio."""
+
+    per_class: int
+    counts: tuple[int, ...]
+    total: int
+
+    @classmethod
+    def of(cls, per_class: int, design: PlannedStudy) -> Self:
+        counts = design.counts(per_class).tolist()
+        return cls(per_class, tuple(counts), sum(counts))
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """Independent test cases for a 95% Wilson interval of ± `precision` around `assumed`.
+
+    Sensitivity is that for the smallest class, and specificity counts all other cases.
+    """
+
+    precision: float
+    assumed: float
+    accuracy: Size
+    sensitivity: Size
+    specificity: Size
+
+
+def measurement(design: PlannedStudy, assumed: float, precision: float) -> Measurement:
+    """The sizes if every class is recognised at the rate `assumed`."""
+    trials, ratio = wilson_trials(assumed, precision), np.array(design.ratio)
+    # A mean of rates varies as one rate from n_classes² / Σ 1/count cases would.
+    shares = (np.sum(1 / ratio) / len(ratio) ** 2, 1, 1 / (ratio.sum() - 1))
+    sizes = (Size.of(math.ceil(trials * share), design) for share in shares)
+    return Measurement(precision, assumed, *sizes)
+
+
+def wilson_trials(rate: float, half_width: float) -> float:
+    """The number of trials at which a 95% Wilson interval has that half width."""
+    slack = rate * (1 - rate) - 2 * half_width**2
+    root = math.sqrt(slack**2 + half_width**2 * (1 - 4 * half_width**2))
+    return float(Z**2 * (slack + root) / (2 * half_width**2))
+
 
 RANGE = (0.1, 0.9)
 """The quantiles between which single studies are said to land."""

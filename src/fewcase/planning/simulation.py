@@ -1,7 +1,9 @@
-"""Simulated learning curves for classes that a user describes."""
+"""Simulated learning curves for classes that a user describes, beside the proxy curve."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,20 +11,188 @@ from numpy.typing import ArrayLike
 from fewcase.core.arrays import Floats, Ints
 from fewcase.core.errors import InputError
 from fewcase.core.progress import track
+from fewcase.core.result import Result, plain
 from fewcase.core.seeds import Seed, generator
-from fewcase.planning.classes import GaussianClass, described_population
-from fewcase.planning.planned_study import Ratio, check_model, class_ratio, whole
-from fewcase.planning.sampling.judging import Judge
-from fewcase.planning.sampling.pooled import pooled_rules
+from fewcase.planning.options import Ratio
+from fewcase.planning.planned_study import check_model, class_ratio, whole
+from fewcase.planning.sampling.excess_error import FEWEST_FEATURES, Judge, QuadraticMean
 from fewcase.planning.sampling.population import Population
-from fewcase.planning.sampling.quadratic import FEWEST_FEATURES, QuadraticMean
 from fewcase.planning.sampling.training import (
     class_counts,
     fewest_cases,
     gaussian_rules,
     mixture_rules,
+    pooled_rules,
 )
-from fewcase.planning.simulated_curve import SimulatedCurve
+from fewcase.theory.proxy import Formula, first_size, proxy_mse
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+@dataclass(frozen=True)
+class GaussianClass:
+    """One Gaussian class, or a mixture of Gaussians.
+
+    Parameters
+    ----------
+    mean : shape (n_features,), or (n_components, n_features) for a mixture.
+    covariance : one variance, one for each feature, a matrix, or one matrix for each component.
+    weights : each component's weight; equal by default.
+    """
+
+    mean: ArrayLike
+    covariance: ArrayLike = 1.0
+    weights: ArrayLike | None = None
+
+
+def described_population(
+    classes: Sequence[GaussianClass | ArrayLike], most_features: int
+) -> Population:
+    """The classes in standardised features. A bare mean stands for a unit Gaussian."""
+    described = [c if isinstance(c, GaussianClass) else GaussianClass(c) for c in classes]
+    means = [np.atleast_2d(_numbers(c.mean, "mean")) for c in described]
+    if len(means) < 2 or any(
+        m.ndim > 2 or not m.size or m.shape[1] != means[0].shape[1] for m in means
+    ):
+        raise InputError(
+            "Describe two or more classes, whose means have the same number of features; "
+            f"got means of shapes {[m.shape for m in means]}."
+        )
+    if means[0].shape[1] > most_features:
+        raise InputError(
+            f"This model is simulated on at most {most_features:,} features; got "
+            f"{means[0].shape[1]:,}. `plan` takes more."
+        )
+    pairs = list(zip(described, means, strict=True))
+    factors = np.concatenate([_factors(c.covariance, *m.shape) for c, m in pairs])
+    shares = np.concatenate([_shares(c.weights, len(m)) for c, m in pairs])
+    centres, weights = np.vstack(means), shares / len(means)
+    centres -= weights @ centres
+    spread = np.sqrt(weights @ (np.square(centres) + np.square(factors).sum(axis=2)))
+    owners = np.repeat(np.arange(len(means)), [len(m) for m in means])
+    return Population(centres / spread, owners, shares, factors / spread[:, None])
+
+
+def _numbers(values: ArrayLike, name: str) -> Floats:
+    try:
+        numbers = np.array(values, dtype=float)
+    except (TypeError, ValueError):
+        numbers = np.array(np.nan)
+    if not np.isfinite(numbers).all():
+        raise InputError(f"A class's {name} must be an array of finite numbers.")
+    return numbers
+
+
+def _factors(covariance: ArrayLike, n_components: int, size: int) -> Floats:
+    matrices, shape = _numbers(covariance, "covariance"), (n_components, size, size)
+    if matrices.shape not in ((), shape[2:], shape[1:], shape):
+        raise InputError(
+            f"A covariance must be a number or have shape {shape[2:]}, {shape[1:]} or {shape}; "
+            f"got {matrices.shape}."
+        )
+    if matrices.ndim < 2:
+        matrices = matrices * np.eye(size)
+    try:
+        factors = np.linalg.cholesky(matrices)
+        scale = np.linalg.norm(factors, axis=-1, keepdims=True)
+        if (np.abs(matrices - matrices.mT) <= 1e-8 * scale * scale.mT).all():
+            return np.broadcast_to(factors, shape)
+    except np.linalg.LinAlgError:
+        pass
+    raise InputError("A covariance must be symmetric and positive definite.")
+
+
+def _shares(weights: ArrayLike | None, n_components: int) -> Floats:
+    shares = np.ones(n_components) if weights is None else _numbers(weights, "weights")
+    if shares.shape != (n_components,) or shares.min() <= 0:
+        raise InputError(f"Give {n_components} positive weights, one for each component.")
+    return np.asarray(shares / shares.sum())
+
+
+@dataclass(frozen=True)
+class Overlay:
+    """The relative excess error and the proxy in decibels; NaN where either is undefined."""
+
+    formula: Formula
+    baseline: float
+    """The error from which the excess is measured."""
+    relative_excess: Floats
+    """(error - baseline) / baseline (eq. 36)."""
+    excess_decibels: Floats
+    proxy_decibels: Floats
+    """10 log10 of the root MSE, shifted to fit `excess_decibels` by least squares."""
+    correlation: float
+    """Between the two curves in decibels."""
+
+    @property
+    def implied_error(self) -> Floats:
+        """The error if the excess followed the shifted proxy."""
+        return np.asarray(self.baseline * (1 + np.power(10.0, self.proxy_decibels / 10)))
+
+
+@dataclass(frozen=True, repr=False)
+class SimulatedCurve(Result):
+    """Mean balanced error at each training size, with its Monte Carlo standard error."""
+
+    model: str
+    n_features: int
+    runs: int
+    sizes: Ints
+    smallest_subclass: Ints
+    """The proxy's N: cases in the smallest subclass for a mixture model, otherwise `sizes`."""
+    error: Floats
+    standard_error: Floats
+    bayes_error: float
+    bayes_standard_error: float
+
+    @property
+    def relative_excess(self) -> Floats:
+        """The excess over the Bayes error, as a multiple of it (eq. 36)."""
+        return self.overlay().relative_excess
+
+    @property
+    def correlation(self) -> float:
+        """Between the relative excess and the exact proxy, in decibels."""
+        return self.overlay().correlation
+
+    def overlay(self, formula: Formula = "exact", baseline: float | None = None) -> Overlay:
+        """Fit the proxy to the excess over `baseline`, by default the Bayes error.
+
+        The paper's overlay is `overlay("published", baseline=curve.error[-1])`.
+        """
+        baseline = self.bayes_error if baseline is None else baseline
+        relative = (self.error - baseline) / (baseline or np.nan)
+        excess = 10 * np.log10(np.where(relative > 0, relative, np.nan))
+        proxy = np.full(len(self.sizes), np.nan)
+        defined = self.smallest_subclass >= first_size(self.n_features)
+        mse = proxy_mse(self.smallest_subclass[defined], self.n_features, formula)
+        proxy[defined] = 5 * np.log10(mse)
+        both = np.isfinite(excess + proxy)
+        proxy += np.mean(excess[both] - proxy[both]) if both.any() else np.nan
+        varied = both.sum() > 2 and np.ptp(excess[both]) > 0 and np.ptp(proxy[both]) > 0
+        correlation = np.corrcoef(excess[both], proxy[both])[0, 1] if varied else np.nan
+        return Overlay(formula, baseline, relative, excess, proxy, float(correlation))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**super().to_dict(), "overlay": plain(self.overlay())}
+
+    def to_frame(self) -> "DataFrame":
+        """One row for each size."""
+        import pandas as pd
+
+        overlay = self.overlay()
+        return pd.DataFrame(
+            {
+                "per_class": self.sizes,
+                "error": self.error,
+                "standard_error": self.standard_error,
+                "relative_excess": overlay.relative_excess,
+                "excess_decibels": overlay.excess_decibels,
+                "proxy_decibels": overlay.proxy_decibels,
+            }
+        )
+
 
 _MOST_FEATURES = {"lda": 1000, "naive-bayes": 1000, "qda": 200, "mixture": 200}
 

@@ -16,7 +16,7 @@ from inputs.eeg.eeg_support import (
 
 from fewcase import InputError, evaluate
 from fewcase.core.options import TableOptions
-from fewcase.inputs.eeg.table import eeg_features
+from fewcase.inputs.eeg.load import eeg_features
 
 
 def accuracy(cases):

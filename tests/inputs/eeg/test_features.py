@@ -13,8 +13,8 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 
 from fewcase import InputError
-from fewcase.inputs.eeg import spectra
-from fewcase.inputs.eeg.table import eeg_features
+from fewcase.inputs.eeg import presets as spectra
+from fewcase.inputs.eeg.load import eeg_features
 from fewcase.inputs.eeg.transformer import EEGFeatures
 
 WAVES = {

@@ -20,9 +20,9 @@ from inputs.eeg.eeg_support import (
 from support import shared
 
 from fewcase import InputError
-from fewcase.inputs.eeg import spectra
+from fewcase.inputs.eeg import presets as spectra
 from fewcase.inputs.eeg.channels import eeg_channels, key, plain_names
-from fewcase.inputs.eeg.table import eeg_features
+from fewcase.inputs.eeg.load import eeg_features
 
 
 def write_edf(path, signal, unit="uV", scale=1e6, marks=(), extra=()):

@@ -8,10 +8,8 @@ from nilearn.image import resample_img
 from support import shared
 
 from fewcase.core.errors import InputError
-from fewcase.inputs.scans.atlas import Atlas
-from fewcase.inputs.scans.atlas_names import read_names
-from fewcase.inputs.scans.files import Image
-from fewcase.inputs.scans.grid import Grid
+from fewcase.inputs.scans.atlas import Atlas, read_names
+from fewcase.inputs.scans.images import Grid, Image
 
 NAMES = {2: "Area 1", 5: "Left pole", 9: "Área 3"}
 LISTS = {

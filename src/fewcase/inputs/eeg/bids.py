@@ -8,7 +8,7 @@ import pandas as pd
 
 from fewcase.core.errors import InputError
 from fewcase.core.options import TableOptions
-from fewcase.inputs.eeg.marks import Mark
+from fewcase.inputs.eeg.recording import Mark
 from fewcase.inputs.paths import RECORDING_ENDINGS
 from fewcase.inputs.tables.header import require_columns
 from fewcase.inputs.tables.reading import read_table

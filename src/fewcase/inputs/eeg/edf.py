@@ -1,24 +1,29 @@
-"""What MNE does not tell about an EDF or BDF file: pauses, odd units, and events past the end."""
+"""What MNE does not tell about an EDF or BDF file: pauses, odd units, and events past the end.
+
+edfio parses the header. The annotations are read here, since edfio takes only UTF-8, does not say
+when each record starts, and would load the whole of a BDF file.
+"""
 
 import re
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO, Any
 
 import numpy as np
 
 from fewcase.core.arrays import Floats
-from fewcase.inputs.eeg.marks import Mark
+from fewcase.inputs.eeg.recording import Mark
 from fewcase.inputs.tables.formats.text import encoding_of
 
 _ANNOTATION = re.compile(rb"([+-]\d+\.?\d*)(?:\x15(\d+\.?\d*))?\x14([^\x00]*)\x00")
-_FIELDS = ((0, 16), (96, 8), (112, 8), (216, 8))  # offset and width, in bytes for each signal
 _MNE_CONVERTS = ("uV", "µV", "\x83\xcaV", "mV")
 _MICROVOLTS = {"v": 1e6, "mv": 1e3, "nv": 1e-3}
 
 
 @dataclass(frozen=True)
-class Header:
+class EDFHeader:
     """Of the signals that are not annotations, in the file's order."""
 
     rates: Sequence[float]
@@ -27,34 +32,38 @@ class Header:
     marks: Sequence[Mark]
 
 
-def read_header(path: Path) -> Header:
+def read_header(path: Path) -> EDFHeader:
     with path.open("rb") as file:
-        fixed = file.read(256)
-        n = int(_text(fixed[252:]))
-        fields = file.read(256 * n)
-        labels, units, highest, samples = (
-            [_text(fields[at * n + j * w : at * n + (j + 1) * w]) for j in range(n)]
-            for at, w in _FIELDS
-        )
-        is_note = [label.endswith("DF Annotations") for label in labels]
-        edges = np.cumsum([0, *map(int, samples)]) * (3 if path.suffix.lower() == ".bdf" else 2)
-        notes = [(int(edges[j]), int(edges[j + 1] - edges[j])) for j in range(n) if is_note[j]]
+        signals, seconds, paused = _parse_header(file)
+        samples = np.cumsum([0, *(signal.samples_per_data_record for signal in signals)])
+        edges = (samples * (3 if path.suffix.lower() == ".bdf" else 2)).tolist()
+        notes = [j for j, signal in enumerate(signals) if signal.label.endswith("DF Notes")]
         records = []
         for start in range(file.tell(), path.stat().st_size - edges[-1] + 1, edges[-1]):
-            for offset, length in notes:
-                file.seek(start + offset)
-                records.append(file.read(length) + b"\x00")
-    seconds = float(_text(fixed[244:252])) or 1.0
-    signals = [j for j in range(n) if not is_note[j]]
-    return Header(
-        [int(samples[j]) / seconds for j in signals],
-        [_microvolts(units[j], float(highest[j].replace(",", "."))) for j in signals],
-        _marks(records, len(notes), seconds, paused=fixed[195:197] == b"+D") if records else [],
+            for j in notes:
+                file.seek(start + edges[j])
+                records.append(file.read(edges[j + 1] - edges[j]) + b"\x00")
+    signals = [signal for j, signal in enumerate(signals) if j not in notes]
+    return EDFHeader(
+        [signal.sampling_frequency for signal in signals],
+        [_microvolts(signal.physical_dimension.strip(), signal.physical_max) for signal in signals],
+        _marks(records, len(notes), seconds, paused) if records else [],
     )
 
 
-def _text(field: bytes) -> str:
-    return field.decode("latin-1").partition("\x00")[0].strip()
+def _parse_header(file: IO[bytes]) -> tuple[Sequence[Any], float, bool]:
+    """Every signal, the seconds in a record, and whether there may be pauses between records."""
+    import edfio
+
+    fixed = bytearray(file.read(256).replace(b"\x00", b" "))
+    if not float(fixed[244:252]):  # MNE takes records of no duration to last a second
+        fixed[244:252] = b"1".ljust(8)
+    # Some systems pad with zeros or write decimal commas. edfio hides annotation signals by name.
+    fields = file.read(256 * int(fixed[252:])).translate(bytes.maketrans(b"\x00,", b" ."))
+    fields = fields.replace(b"DF Annotations", b"DF Notes      ")
+    with warnings.catch_warnings(action="ignore"):  # that no samples follow
+        edf = edfio.read_edf(bytes(fixed) + fields, header_encoding="latin-1")
+    return edf.signals, edf.data_record_duration, edf.reserved[3:5] == "+D"
 
 
 def _microvolts(unit: str, highest: float) -> float:

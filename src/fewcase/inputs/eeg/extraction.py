@@ -15,8 +15,8 @@ from fewcase.core.wording import listed
 from fewcase.inputs.eeg.measuring import Measurements, measure
 from fewcase.inputs.eeg.presets import Preset
 from fewcase.inputs.eeg.recording import Recording
+from fewcase.inputs.eeg.screening import Tally, name_unused
 from fewcase.inputs.eeg.sources import Listing, list_recordings
-from fewcase.inputs.eeg.tally import Tally, name_unused
 from fewcase.inputs.eeg.trials import Trials, find_trials
 
 

@@ -11,26 +11,28 @@ from fewcase.core.arrays import Ints
 from fewcase.core.cases import Rows, Words
 from fewcase.core.design import FEWEST_SUBJECTS
 from fewcase.core.errors import InputError
-from fewcase.inputs.eeg.recording import ARRAY, Recording
-from fewcase.inputs.eeg.tally import Tally
+from fewcase.inputs.eeg.recording import Recording
+from fewcase.inputs.eeg.screening import Tally
 from fewcase.inputs.eeg.trials import Trials
 from fewcase.inputs.roles.repeated_measures import with_subjects_checked
 
-UNNAMED = "unnamed"
 _SUBJECT_COLUMN = re.compile(r"(subject|participant|patient)[ _]?(id)?", re.IGNORECASE)
 _SUBJECT_IN_NAME = re.compile(r"sub-[a-z0-9]+|s\d+(?=r\d+)|subj(ect)?[-_]?\d+", re.IGNORECASE)
 _TOO_FEW_CHANGES = -3.0  # standard deviations
 
 
-def group(trials: Trials, recordings: Sequence[Recording], tally: Tally) -> Rows:
-    """Fill in what the user left unsaid about subjects, hold-out groups and blocks."""
+def group(trials: Trials, recordings: Sequence[Recording], tally: Tally) -> tuple[Rows, bool]:
+    """Fill in what the user left unsaid about subjects, hold-out groups and blocks.
+
+    Also says whether all cases were taken for one person's, with nothing to say so.
+    """
     rows, classes, runs = trials.rows, trials.classes, trials.recording_of
     subjects = rows.subjects
     if subjects is None and not rows.options.independent:
         subjects = _evident_subjects(trials, recordings, tally)
     rows = replace(rows, subjects=subjects)
-    if subjects is None and (not trials.within_recordings or recordings[0].name == ARRAY):
-        return rows
+    if subjects is None and not (trials.within_recordings and recordings[0].is_session):
+        return rows, False
     one_class_each = (classes.groupby(runs).nunique() == 1).all()
     if subjects is None:
         first_of_each = trials.keep(~pd.Series(runs).duplicated().to_numpy()).rows
@@ -42,14 +44,15 @@ def group(trials: Trials, recordings: Sequence[Recording], tally: Tally) -> Rows
                 "Each recording was taken to be a different person's. If some share a person, "
                 "list them in a table with --subject.",
             )
+    assumed_one = subjects is None
     if subjects is None:
-        subjects = _words([UNNAMED] * len(runs))
+        subjects = _words(["unnamed"] * len(runs))
     rows = replace(rows, subjects=subjects)
     if len(set(subjects)) < FEWEST_SUBJECTS:
-        return _of_few_people(replace(trials, rows=rows), recordings, one_class_each, tally)
-    if rows.blocks is not None or not trials.within_recordings:
-        return rows
-    return replace(rows, stretches=runs if one_class_each else _stretches(trials, recordings))
+        rows = _of_few_people(replace(trials, rows=rows), recordings, one_class_each, tally)
+    elif rows.blocks is None and trials.within_recordings:
+        rows = replace(rows, stretches=runs if one_class_each else _stretches(trials, recordings))
+    return rows, assumed_one
 
 
 def _of_few_people(

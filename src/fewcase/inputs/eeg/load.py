@@ -1,29 +1,56 @@
-"""From recordings to checked `Cases`."""
+"""From recordings to checked `Cases`, or to a table of their features."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fewcase.core.arrays import Bools
+from fewcase.core.arrays import Bools, Floats, Ints
 from fewcase.core.cases import Cases
 from fewcase.core.errors import InputError
-from fewcase.core.options import EEGOptions, FitOptions, TableOptions
+from fewcase.core.keywords import takes
+from fewcase.core.options import EEGOptions, FeatureOptions, FitOptions, TableOptions
 from fewcase.core.wording import listed
-from fewcase.inputs.eeg import screening
-from fewcase.inputs.eeg.events import parse_events, parse_interval
 from fewcase.inputs.eeg.extraction import EEGExtraction
-from fewcase.inputs.eeg.grouping import UNNAMED, group
+from fewcase.inputs.eeg.grouping import group
 from fewcase.inputs.eeg.measuring import Measurements, measure, offered_channels
-from fewcase.inputs.eeg.origin import Recorded
 from fewcase.inputs.eeg.presets import Preset, choose_preset
 from fewcase.inputs.eeg.recording import Recording
+from fewcase.inputs.eeg.screening import (
+    Tally,
+    check_classes,
+    choose_channels,
+    common_length,
+    differs,
+    has_signal,
+    lengths_differ,
+    name_unused,
+)
 from fewcase.inputs.eeg.sources import Listing, list_recordings
-from fewcase.inputs.eeg.tally import Tally, check_classes, name_unused
-from fewcase.inputs.eeg.trials import Trials, find_trials
+from fewcase.inputs.eeg.trials import Trials, find_trials, parse_events, parse_interval
+from fewcase.inputs.given import check_file_options
 from fewcase.inputs.roles.repeated_measures import with_subjects_checked
+
+
+@dataclass(frozen=True)
+class Recorded:
+    preset: Preset
+    channels: Sequence[str]
+    positions: Floats
+    """The files' own, shape (channels, 3); NaN or zero where they give none."""
+    spectra: Floats
+    """Each case's mean over channels of log10 µV²/Hz."""
+    recording_of: Ints
+    within_recordings: bool
+    subjects_assumed: bool
+    """Whether several recordings were taken for one person's, with nothing to say so."""
+    minutes: float
+    """The length of the recordings used, with the pauses between trials."""
+    rates: Sequence[float]
+    faults: Mapping[str, Mapping[str, int]]
+    unused: Mapping[str, str]
 
 
 @dataclass
@@ -70,13 +97,13 @@ def eeg_cases(source: Any, table: TableOptions, options: EEGOptions, study: bool
     check_classes(offered, state.trials, list(unused))
     trials, measured, tally = state.trials, state.measured, state.tally
     used = [recordings[k] for k in np.unique(trials.recording_of)]
-    chosen = screening.choose_channels(measured, trials.classes)
+    chosen = choose_channels(measured, trials.classes)
     _note_channels(state, channels, chosen, [] if options.channels else used)
     channels = [name for name, kept in zip(channels, chosen, strict=True) if kept]
     measured = replace(measured, values=measured.values[:, chosen])
     _note_rates(trials, recordings, tally)
 
-    rows = group(trials, recordings, tally) if study else trials.rows
+    rows, assumed_one = group(trials, recordings, tally) if study else (trials.rows, False)
     names = None if options.channel_names is None else list(options.channel_names)
     incomplete = not measured.usable.all()
     extraction = EEGExtraction(
@@ -89,7 +116,7 @@ def eeg_cases(source: Any, table: TableOptions, options: EEGOptions, study: bool
         measured.spectra,
         trials.recording_of,
         trials.within_recordings,
-        len(used) > 1 and rows.subjects is not None and set(rows.subjects) == {UNNAMED},
+        len(used) > 1 and assumed_one,
         sum(map(_seconds, used)) / 60,
         sorted({recording.sfreq for recording in used}),
         tally.faults,
@@ -116,7 +143,7 @@ def _screen_cases(state: _Screened, study: bool) -> None:
     state.count("eeg-gap", state.measured.gaps > 0)
     if study:
         state.leave_out("eeg-overlap", np.array([interval.overlaps for interval in intervals]))
-    state.leave_out("eeg-no-signal", ~screening.has_signal(state.measured, state.trials.classes))
+    state.leave_out("eeg-no-signal", ~has_signal(state.measured, state.trials.classes))
     if study:
         copies = pd.Series([case.tobytes() for case in state.measured.values]).duplicated()
         state.leave_out("eeg-duplicate", copies.to_numpy(bool))
@@ -127,18 +154,18 @@ def _equalise(
 ) -> int | None:
     """Measure again on as many windows from every case, if need be, and give that number."""
     windows = state.measured.windows
-    if not len(windows) or not (asked or screening.lengths_differ(windows, state.trials.classes)):
+    if not len(windows) or not (asked or lengths_differ(windows, state.trials.classes)):
         return None
     cause = "" if asked else "The classes differ in length, which a model can learn. "
-    if asked is False or (asked is None and preset.from_paper):  # the paper averages all of it
+    if asked is False or (asked is None and not preset.meter.equalises_lengths):
         advice = "Rule that out with --equal-length or --interval."
         state.tally.note("eeg-unequal-length", cause + advice)
         return None
-    most, enough = screening.common_length(windows)
+    most, enough = common_length(windows)
     state.leave_out("eeg-no-signal", ~enough)
     shortened = measure(state.trials, listing.recordings, channels, preset, most)
     state.measured = replace(shortened, gaps=state.measured.gaps)
-    seconds = preset.window * (most if preset.from_paper else (most + 1) / 2)
+    seconds = preset.window * (1 + (most - 1) * preset.meter.hop)
     message = f"{cause}Only the first {seconds:g} usable seconds of each case were used."
     state.tally.note("eeg-equal-length", message)
     return most
@@ -164,7 +191,7 @@ def _note_channels(
 
 def _note_rates(trials: Trials, recordings: Sequence[Recording], tally: Tally) -> None:
     rates = np.array([recording.sfreq for recording in recordings])[trials.recording_of]
-    if screening.differs(rates, trials.classes):
+    if differs(rates, trials.classes):
         tally.note(
             "eeg-rate-goes-with-class",
             "The classes were recorded at different sampling rates. The features allow for that, "
@@ -182,3 +209,45 @@ def _seconds(recording: Recording) -> float:
     if (onsets := recording.epoch_onsets) is not None:
         return float(np.ptp(onsets)) + recording.marks[0].duration
     return recording.n_samples / recording.sfreq
+
+
+@takes(FeatureOptions)
+def eeg_features(source: Any, options: FeatureOptions) -> pd.DataFrame:
+    """Measure the spectral features of EEG recordings, without studying them.
+
+    Parameters
+    ----------
+    source : path, frame, recordings or array
+        As for `study`. No label is needed.
+    {options}
+
+    Returns
+    -------
+    DataFrame
+        One row per case: the columns that describe it, then its features. `attrs["findings"]`
+        lists what was left out, and `attrs["features"]` names the columns of features.
+
+    Examples
+    --------
+    >>> import fewcase, numpy as np
+    >>> volts = np.random.default_rng(0).normal(0, 1e-5, (6, 2, 256))
+    >>> table = fewcase.eeg_features(volts, sfreq=128, channel_names=["O1", "O2"])
+    >>> table.attrs["features"][:2]
+    ['O1_delta_log', 'O1_theta_log']
+    """
+    return as_table(measured_cases(source, options))
+
+
+def measured_cases(source: Any, options: FeatureOptions) -> Cases:
+    check_file_options(source, options)
+    return eeg_cases(source, options, options, study=False)
+
+
+def as_table(cases: Cases) -> pd.DataFrame:
+    rows, names = cases.rows, list(cases.view.names)
+    about = rows.table.drop(columns=names, errors="ignore").reset_index(drop=True)
+    if rows.labels is not None:
+        about[rows.reserved[0]] = rows.labels  # as --classes merged them
+    table = pd.concat([about, pd.DataFrame(cases.view.values, columns=names)], axis=1)
+    table.attrs = {"findings": list(rows.findings), "features": names}
+    return table

@@ -9,10 +9,9 @@ from fewcase.core.arrays import Bools, Floats, Ints
 from fewcase.core.errors import InputError
 from fewcase.core.progress import track
 from fewcase.core.wording import listed
-from fewcase.inputs.eeg.files import unreadable
 from fewcase.inputs.eeg.presets import Preset
-from fewcase.inputs.eeg.recording import Channel, Recording
-from fewcase.inputs.eeg.spectra import Meter
+from fewcase.inputs.eeg.recording import Recording
+from fewcase.inputs.eeg.sources import unreadable
 from fewcase.inputs.eeg.trials import Trials
 
 
@@ -77,10 +76,12 @@ def measure(
         found = [recording.find(name) for name in channels]
         result.present[cases] = [channel is not None for channel in found]
         # In the file's order, which MNE reads fastest.
-        good = sorted(((c, j) for j, c in enumerate(found) if c and not c.bad), key=_index)
+        good = sorted(
+            ((c, j) for j, c in enumerate(found) if c and not c.bad), key=lambda p: p[0].index
+        )
         if not good:
             continue
-        meter = Meter(preset, recording.sfreq, np.array([c.microvolts for c, _ in good]))
+        meter = preset.meter(preset, recording.sfreq, np.array([c.microvolts for c, _ in good]))
         try:
             read = recording.reader([channel.index for channel, _ in good])
             for case in cases.tolist():
@@ -91,7 +92,3 @@ def measure(
         except (OSError, ValueError, RuntimeError, AssertionError) as error:
             raise unreadable(recording.name, error) from error
     return result
-
-
-def _index(pair: tuple[Channel, int]) -> int:
-    return pair[0].index

@@ -1,7 +1,9 @@
-"""One recording, whether it is a file, an MNE object or an array."""
+"""One recording and its annotations, whether it is a file, an MNE object or an array."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,10 +14,29 @@ import pandas as pd
 from fewcase.core.arrays import Floats
 from fewcase.core.errors import InputError
 from fewcase.inputs.eeg.channels import eeg_channels, key, plain_name, plain_names
-from fewcase.inputs.eeg.marks import Mark
-from fewcase.inputs.eeg.spectra import Reader
 
-ARRAY = "The array"
+_BAD = re.compile(r"(comment/)?bad", re.IGNORECASE)
+_BREAK = re.compile(r"(comment/)?(edge\b|boundary|new segment|dc correction)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Mark:
+    name: str
+    onset: float
+    """Seconds from the first sample."""
+    duration: float
+
+
+def unusable(marks: Sequence[Mark]) -> list[tuple[float, float]]:
+    """Spans marked bad, in order. A break in the recording is one of no length."""
+    bad = [(m.onset, m.onset + m.duration) for m in marks if _BAD.match(m.name)]
+    return sorted(bad + [(m.onset, m.onset) for m in marks if _BREAK.match(m.name)])
+
+
+Reader = Callable[[int, int], Floats]
+"""Gives the samples from start to stop, shape (channels, samples)."""
+Span = tuple[int, int]
+
 _BRAIN_KINDS = (2, 802, 803, 902)  # FIF's codes for EEG, stereo-EEG, deep brain and ECoG
 _READ_AHEAD = 2**18
 _UNFILTERED = 0.475  # of the sampling rate: above it, the anti-aliasing filter takes its share
@@ -52,7 +73,9 @@ class Recording:
     epoch_start: float = 0.0
     """Seconds from an epoch's event to its first sample."""
     path: Path | None = None
-    files: Sequence[Path] = field(default_factory=tuple)
+    files: Sequence[Path] = ()
+    is_session: bool = True
+    """Whether its cases were recorded in one sitting. An array's may come from anywhere."""
 
     @property
     def ceiling(self) -> float:
@@ -118,9 +141,6 @@ def from_epochs(epochs: Any, name: str) -> Recording:
     metadata = pd.DataFrame(index=range(len(epochs)))
     if epochs.metadata is not None:
         metadata = epochs.metadata.reset_index(drop=True)
-    # Events count samples at the rate before any decimation. An EpochsArray's are made up.
-    onsets = epochs.events[:, 0] / getattr(epochs, "_raw_sfreq", sfreq)
-    timed = type(epochs).__name__ != "EpochsArray" and np.ptp(epochs.events[:, 0]) > len(epochs)
 
     def epoch(k: int, picks: Sequence[int]) -> Floats:
         return np.asarray(epochs.get_data(np.array(picks), item=k, verbose="error")[0])
@@ -134,9 +154,21 @@ def from_epochs(epochs: Any, name: str) -> Recording:
         epochs.info["lowpass"],
         _end_to_end([names[code] for code in epochs.events[:, 2]], length / sfreq),
         epochs=metadata,
-        epoch_onsets=onsets if timed else None,
+        epoch_onsets=_event_times(epochs),
         epoch_start=float(epochs.tmin),
     )
+
+
+def _event_times(epochs: Any) -> Floats | None:
+    """In seconds; None if the events are made up, as an EpochsArray's are."""
+    import mne
+
+    if isinstance(epochs, mne.EpochsArray) or np.ptp(epochs.events[:, 0]) <= len(epochs):
+        return None
+    # Events count samples at the rate before any decimation, which MNE does not publish. It does
+    # give an annotation's onset relative to each event.
+    marked = copy(epochs).set_annotations(mne.Annotations(0, 1e12, "whole"), verbose="error")
+    return -np.array([found[0][0] for found in marked.get_annotations_per_epoch()])
 
 
 def from_array(values: Any, sfreq: float | None, labels: Sequence[str] | None) -> Recording:
@@ -160,13 +192,14 @@ def from_array(values: Any, sfreq: float | None, labels: Sequence[str] | None) -
         )
     eeg = eeg_channels(tuple(labels), (True,) * n_channels)
     return Recording(
-        ARRAY,
+        "The array",
         float(sfreq),
         n_cases * length,
         _by_key(Channel(name, j, j in eeg) for j, name in enumerate(plain_names(tuple(labels)))),
         partial(_epoch_reader, lambda k, picks: signal[k, picks].astype(float), length),
         marks=_end_to_end([""] * n_cases, length / sfreq),
         epochs=pd.DataFrame(index=range(n_cases)),
+        is_session=False,
     )
 
 

@@ -1,7 +1,8 @@
 """How scans become features, kept so that new scans can be given the same ones."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from math import ceil, log, sqrt
 from typing import Any
 
 import numpy as np
@@ -16,11 +17,9 @@ from fewcase.core.views import View
 from fewcase.inputs.given import as_columns
 from fewcase.inputs.paths import is_scan
 from fewcase.inputs.scans.atlas import Atlas
-from fewcase.inputs.scans.files import Image
-from fewcase.inputs.scans.grid import Grid
-from fewcase.inputs.scans.intensity import normalise, smooth
+from fewcase.inputs.scans.images import Grid, Image
 from fewcase.inputs.scans.masking import read_voxels
-from fewcase.inputs.scans.scans import Scans
+from fewcase.inputs.scans.volumes import Scans
 from fewcase.inputs.tables.header import require_columns
 from fewcase.inputs.tables.rows import read_rows
 
@@ -92,3 +91,45 @@ class VolumeExtraction(Stored):
 def _listing(files: Sequence[Any]) -> pd.DataFrame:
     """One row for each volume."""
     return pd.DataFrame({"file": [str(f) for f in files for _ in range(Image.open(f).n_volumes)]})
+
+
+_TOP_SHARE = 0.03
+
+
+def normalise(values: Floats, method: str, reference: Floats, name: Callable[[int], str]) -> None:
+    """Divide each scan, in place, by the mean of its top 3%, of all of it, or of the reference."""
+    if method == "none":
+        return
+    top = ceil(_TOP_SHARE * values.shape[1])
+    for case, scan in enumerate(values):
+        part = reference[case] if method == "reference" else scan
+        if method == "top":
+            part = np.partition(scan, -top)[-top:]
+        level = part.mean(dtype=np.float64)
+        if not level > 0:
+            raise InputError(
+                f"{name(case)} cannot be normalised with --intensity {method}: that would divide "
+                f"it by {level:.3g}. Check the scan, or give --intensity none."
+            )
+        scan /= np.float32(level)
+
+
+def smooth(values: Floats, grid: Grid, voxels: Ints, fwhm: float) -> None:
+    """Replace each voxel, in place, by a Gaussian-weighted mean of the voxels in the mask.
+
+    Nothing outside the mask enters, so a gap in some scans cannot show in the voxels beside it.
+    """
+    from scipy.ndimage import gaussian_filter
+
+    at = tuple(index - index.min() for index in np.unravel_index(voxels, grid.shape, order="F"))
+    box = np.zeros([index.max() + 1 for index in at], dtype=np.float32)
+    places = np.ravel_multi_index(at, box.shape)
+    sigma = fwhm / sqrt(8 * log(2)) / grid.spacing
+
+    def blurred(scan: Floats | float) -> Floats:
+        box.reshape(-1)[places] = scan
+        return np.asarray(gaussian_filter(box, sigma, mode="constant").reshape(-1)[places])
+
+    weights = blurred(1.0)
+    for scan in values:
+        scan[:] = blurred(scan) / weights

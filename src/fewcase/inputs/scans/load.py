@@ -14,14 +14,11 @@ from fewcase.core.options import FitOptions, ScanOptions, comma_separated
 from fewcase.core.result import Finding
 from fewcase.core.wording import listed
 from fewcase.inputs.paths import is_scan, located
-from fewcase.inputs.scans.atlas import Atlas, resampled
-from fewcase.inputs.scans.atlas_names import names_file_beside, read_names
+from fewcase.inputs.scans.atlas import Atlas, names_file_beside, read_names, resampled
 from fewcase.inputs.scans.extraction import VolumeExtraction
-from fewcase.inputs.scans.files import Image
-from fewcase.inputs.scans.grid import Grid
+from fewcase.inputs.scans.images import Grid, Image
 from fewcase.inputs.scans.masking import read_masked
-from fewcase.inputs.scans.scans import Scans
-from fewcase.inputs.scans.series import with_default_blocks
+from fewcase.inputs.scans.volumes import Scans, with_default_blocks
 from fewcase.inputs.tables.load import labelled_rows
 
 

@@ -1,4 +1,4 @@
-"""Classes whose true densities are known: mixtures of Gaussians, equally common."""
+"""Gaussian mixtures with known densities, and the random draws that sample from them."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 from numpy.random import Generator
-from scipy.special import ndtr, softmax
+from numpy.typing import ArrayLike
+from scipy.special import ndtr, ndtri, softmax
 
 from fewcase.core.arrays import Floats, Ints
-from fewcase.planning.sampling.draws import even_normal
 
 
 @dataclass(frozen=True)
@@ -117,3 +117,50 @@ class Population:
     def _axes(self) -> Floats:
         """A rotation whose first axes span the means, where evenly spread cases help most."""
         return np.linalg.qr(self._whitened_means.T, mode="complete")[0]
+
+
+_STEPS = np.sqrt([2, 3, 5, 7, 11, 13, 17, 19, 23, 29]) % 1
+
+
+def chi_square(rng: Generator, dof: ArrayLike, normal: Floats) -> Floats:
+    """Exact χ² draws, each a smooth function of its `normal` draw unless that is rejected.
+
+    This is Marsaglia and Tsang's method. The few rejected draws are replaced from a side stream,
+    so `rng` advances by the same amount whatever `dof` is. With no degrees of freedom, χ² is 0.
+    """
+    shape = np.maximum(dof, 0) / 2
+    scale = np.maximum(shape, 1) - 1 / 3
+    root = np.maximum(1 + normal / np.sqrt(9 * scale), 1e-30)
+    cube = root * root * root
+    log_chance = normal * normal / 2 + scale * (1 - cube + np.log(cube))
+    rejected = (log_chance < np.log1p(-rng.random(normal.shape))) | (shape < 1)
+    values, side_seed = 2 * scale * cube, rng.integers(2**63)
+    if rejected.any():
+        shapes = np.broadcast_to(shape, normal.shape)[rejected]
+        values[rejected] = 2 * np.random.default_rng(side_seed).standard_gamma(shapes)
+    return np.asarray(values)
+
+
+def bartlett(rng: Generator, runs: int, size: int, dof: int) -> Floats:
+    """Lower triangular L with L Lᵀ the scatter of `dof` unit normal vectors of length `size`."""
+    steps = np.arange(size)
+    below = np.flatnonzero(steps[:, None] > steps)
+    factor = np.zeros((runs, size * size))
+    factor[:, below] = rng.standard_normal((runs, len(below)))
+    squares = chi_square(rng, dof - steps, rng.standard_normal((runs, size)))
+    factor[:, :: size + 1] = np.sqrt(squares)
+    triangles = factor.reshape(runs, size, size)
+    triangles[:, :, dof:] = 0
+    return triangles
+
+
+def even_normal(rng: Generator, n_sets: int, n_points: int, size: int) -> Floats:
+    """Independent sets of normal points that cover the leading axes more evenly than chance.
+
+    Those axes follow a randomly shifted Kronecker sequence, so every average is unbiased.
+    """
+    steps = _STEPS[:size]
+    uniform = np.arange(n_points)[:, None] * steps + rng.random((n_sets, 1, len(steps)))
+    uniform -= np.floor(uniform)
+    rest = rng.standard_normal((n_sets, n_points, size - len(steps)))
+    return np.concatenate([ndtri(np.maximum(uniform, 1e-16)), rest], axis=2)

@@ -10,7 +10,7 @@ import pandas as pd
 from fewcase.analyses.scans.brain import Brain, Region
 from fewcase.core.arrays import Floats
 from fewcase.core.wording import counted
-from fewcase.inputs.scans.files import nifti_bytes
+from fewcase.inputs.scans.images import nifti_bytes
 from fewcase.inputs.scans.load import Preparation
 from fewcase.report import brain_figures as figures
 from fewcase.report.formatting import p_text, percent

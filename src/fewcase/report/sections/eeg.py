@@ -111,16 +111,7 @@ def _methods(result: EEG) -> str:
     preset = result.preset
     bands = ", ".join(f"{band.name} ({band.low:g}–{band.high:g} Hz)" for band in preset.bands)
     channels = counted(len(result.channels), "EEG channel")
-    if preset.from_paper:
-        return (
-            f"On each of {channels}, filtered to 0.5–30 Hz, the mean, mean absolute value, "
-            f"centroid frequency and power in the bands {bands} were averaged over epochs of "
-            f"{preset.window:g} s."
-        )
-    return (
-        f"On each of {channels}, log and relative power in the bands {bands} were estimated by "
-        f"Welch's method, with Hann windows of {preset.window:g} s that overlapped by half."
-    )
+    return preset.meter.description.format(channels=channels, bands=bands, window=preset.window)
 
 
 def _time(minutes: float) -> str:

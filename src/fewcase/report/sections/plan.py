@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 
 from fewcase.core.wording import counted
 from fewcase.planning.planned_study import PlannedStudy
-from fewcase.planning.precision import Size
-from fewcase.planning.result import Goal, Option, Plan
+from fewcase.planning.result import Goal, Option, Plan, Size
 from fewcase.report.figures import COLOURS, GREY, axes_or_new, finish
 from fewcase.report.section import Section, Table
 

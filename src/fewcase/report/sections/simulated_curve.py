@@ -2,7 +2,7 @@
 
 from matplotlib.axes import Axes
 
-from fewcase.planning.simulated_curve import SimulatedCurve
+from fewcase.planning.simulation import SimulatedCurve
 from fewcase.report.figures import COLOURS, GREY, axes_or_new, finish
 from fewcase.report.section import Section, Table
 from fewcase.report.terminal import as_text

@@ -62,13 +62,19 @@ def _dialect(text: TextIOWrapper, given: str | None) -> tuple[str, str]:
         return separator, '"'
     from clevercsv import Detector  # slow to import, and only text files need it
 
-    lines = (line[:_SAMPLE_WIDTH].strip(" \n").replace("\0", "") for line in text)
+    lines = (_start(line).strip(" \n").replace("\0", "") for line in text)
     # The end of the head is past any notes above the table.
     sample = "\n".join(list(islice(filter(None, lines), _HEAD))[-_SAMPLE_LINES:])
     dialect = Detector().detect(sample, delimiters=_SEPARATORS)
     if dialect is None:
         return ",", '"'
     return dialect.delimiter or ",", "'" if dialect.quotechar == "'" else '"'
+
+
+def _start(line: str) -> str:
+    """The start of a long line. A quoted cell left open would swallow the lines below it."""
+    start = line[:_SAMPLE_WIDTH]
+    return start + '"' * (start != line and start.count('"') % 2)
 
 
 def _lines(text: TextIOWrapper, separator: str) -> Iterator[str]:

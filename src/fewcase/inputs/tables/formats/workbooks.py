@@ -1,10 +1,12 @@
 """Excel and OpenDocument workbooks."""
 
-import re
 from collections.abc import Iterator
 from io import BytesIO
-from typing import Any
-from zipfile import ZipFile
+from math import prod
+from pathlib import PurePosixPath
+from string import digits
+from typing import IO, Any
+from xml.etree.ElementTree import iterparse
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -16,8 +18,6 @@ from fewcase.inputs.tables.formats.unpacking import open_archive
 from fewcase.inputs.tables.limits import MOST_CELLS, check_cells
 
 ZIPPED, OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_DECLARED_CORNER = re.compile(rb'dimension ref="\w+:([A-Z]+)(\d+)"')
-_FILLED_CELL = re.compile(rb'c r="([A-Z]+)(\d+)"[^>/]*>')
 
 
 def read_sheets(content: bytes, options: TableOptions) -> Iterator[tuple[str, CellGrid]]:
@@ -26,7 +26,9 @@ def read_sheets(content: bytes, options: TableOptions) -> Iterator[tuple[str, Ce
     if content.startswith(ZIPPED):
         archive = open_archive(content)
         knows_merges = "xl/workbook.xml" in archive.namelist()
-        _check_extent(archive)
+        for member in map(PurePosixPath, archive.namelist()):
+            if member.match("xl/worksheets/*.xml"):
+                _check_extent(archive.open(str(member)))
     book = CalamineWorkbook.from_filelike(BytesIO(content))
     for name in _chosen(book, options.sheet):
         sheet = book.get_sheet_by_name(name, load_merged_cells=knows_merges)
@@ -59,17 +61,27 @@ def _rows(sheet: Any) -> list[list[Any]]:
     return [row for row in rows if row.count("") < len(row)]
 
 
-def _check_extent(archive: ZipFile) -> None:
-    """Calamine lays a sheet out in full, so one far-off cell could exhaust the memory."""
-    for name in archive.namelist():
-        if name.startswith("xl/worksheets/"):
-            with archive.open(name) as sheet:
-                declared = _DECLARED_CORNER.findall(sheet.read(4096))
-            if _area(declared) > MOST_CELLS:  # formatting alone can stretch what is declared
-                check_cells(_area(_FILLED_CELL.findall(archive.read(name))))
+def _check_extent(sheet: IO[bytes]) -> None:
+    """Calamine lays a sheet out in full, and takes up to 3 GB before its own limit stops it."""
+    declared = rows = columns = 0
+    for _, element in iterparse(sheet):
+        tag = element.tag.rpartition("}")[2]
+        if tag == "dimension":
+            declared = prod(
+                _row_and_column(element.get("ref", "").replace("$", "").rpartition(":")[2])
+            )
+        elif tag == "row":
+            if declared <= MOST_CELLS:
+                return
+            # Formatting alone can stretch what is declared, so only cells with content count.
+            for row, column in (_row_and_column(c.get("r", "")) for c in element if len(c)):
+                rows, columns = max(rows, row), max(columns, column)
+            check_cells(rows * columns)
+            element.clear()
 
 
-def _area(cells: list[tuple[bytes, bytes]]) -> int:
-    last = max((letters for letters, _ in cells), key=lambda c: (len(c), c), default=b"")
-    columns = sum(26**i * (letter - ord("A") + 1) for i, letter in enumerate(reversed(last)))
-    return int(columns * max((int(row) for _, row in cells), default=0))
+def _row_and_column(reference: str) -> tuple[int, int]:
+    """From "AB12" to (12, 28)."""
+    letters = reference.rstrip(digits)
+    column = sum(26**i * (ord(letter) - ord("A") + 1) for i, letter in enumerate(letters[::-1]))
+    return int(reference.removeprefix(letters) or 0), column
