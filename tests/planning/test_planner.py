@@ -153,10 +153,10 @@ def test_a_plan_shows_itself():
 @pytest.mark.parametrize(
     "shortfall", [lambda n: 1 / n, lambda n: np.exp(-n / 20), lambda n: 0.4 * (n < 300)]
 )
-def test_the_search_finds_the_first_size(shortfall, start):
-    expected = next(n for n in range(3, 1000) if shortfall(n) <= 0.0123)
-    assert least_size(shortfall, 0.0123, (3, 10**9), start, 1e-4) == expected
-    assert least_size(shortfall, 0.0123, (3, expected - 1), start, 1e-4) is None
+def test_the_search_finds_the_first_size(excess_error, start):
+    expected = next(n for n in range(3, 1000) if excess_error(n) <= 0.0123)
+    assert least_size(excess_error, 0.0123, (3, 10**9), start, 1e-4) == expected
+    assert least_size(excess_error, 0.0123, (3, expected - 1), start, 1e-4) is None
 
 
 @pytest.mark.parametrize(

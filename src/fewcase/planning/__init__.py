@@ -1,1 +1,1 @@
-"""How many cases are needed: before there is data, and from a pilot."""
+"""How many cases are needed, before there is data."""

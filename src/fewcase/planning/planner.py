@@ -20,7 +20,15 @@ from fewcase.planning.planned_study import (
     fraction,
     whole,
 )
-from fewcase.planning.result import RANGE, Goal, Option, Plan, Point, Size, measurement
+from fewcase.planning.result import (
+    RANGE,
+    CurvePoint,
+    Goal,
+    Plan,
+    Requirement,
+    SampleSize,
+    measurement,
+)
 from fewcase.planning.scenario import Scenario, scenario, separated_classes
 from fewcase.theory.proxy import proxy_size
 
@@ -55,16 +63,16 @@ def plan(options: PlanOptions) -> Plan:
     cases = None if options.cases is None else _checked_cases(design, options.cases)
     seed = int(generator(options.rng).integers(2**63))
 
-    searches = [Question(design, best, goal, cases, seed) for best in accuracies]
+    searches = [SizeSearch(design, best, goal, cases, seed) for best in accuracies]
     steps = track(searches, "Planning", len(searches)) if design.model == "mixture" else searches
     answers = [search.requirement() for search in steps]
-    search, answer = max(zip(searches, answers, strict=True), key=lambda pair: _demand(pair[1]))
+    search, answer = max(zip(searches, answers, strict=True), key=lambda pair: _difficulty(pair[1]))
     allowed, per_class = goal.allowed(answer.best_accuracy), answer.per_class
     counts = spread = probability = test_sizes = None
     if per_class is not None:
-        counts, point = Size.of(per_class, design).counts, search.point(per_class)
+        counts, point = SampleSize.of(per_class, design).counts, search.point(per_class)
         spread = point.low, point.high
-        probability = float(np.mean(search.precise.shortfalls(per_class) < allowed))
+        probability = float(np.mean(search.precise.excess_errors(per_class) < allowed))
         test_sizes = measurement(design, point.expected_accuracy, precision)
     return Plan(
         per_class=per_class,
@@ -89,7 +97,7 @@ def plan(options: PlanOptions) -> Plan:
     )
 
 
-def _demand(answer: Option) -> tuple[float, float]:
+def _difficulty(answer: Requirement) -> tuple[float, float]:
     """Larger for a larger size, or at one size for a larger excess error."""
     if answer.per_class is None or answer.expected_accuracy is None:
         return 0, answer.best_accuracy
@@ -142,8 +150,8 @@ _INFORMATIVE = (5, 10, 20, 50)
 _ROUGH_EFFORT = 1 / 8
 
 
-class Question:
-    """A design and a goal at one best accuracy. A rough simulation steers a precise one."""
+class SizeSearch:
+    """Finds the size for a goal at one best accuracy. A rough simulation steers a precise one."""
 
     def __init__(self, design: PlannedStudy, best: float, goal: Goal, cases: int | None, seed: int):
         self.design, self.best, self.goal, self.cases, self.seed = design, best, goal, cases, seed
@@ -158,34 +166,34 @@ class Question:
     def precise(self) -> Scenario:
         return scenario(self.design, self.rough.signal, self.seed)
 
-    def requirement(self, *, roughly: bool = False) -> Option:
+    def requirement(self, *, roughly: bool = False) -> Requirement:
         size = self.cases or self._least_size(self.rough, self._first_guess())
         if size and not self.cases and not roughly:
             size = self._least_size(self.precise, size)
         if size is None:
-            return Option(self.best, self.design.informative, None, None, None)
-        expected = self.best - (self.rough if roughly else self.precise).shortfall(size)
-        total = Size.of(size, self.design).total
-        return Option(self.best, self.design.informative, size, total, expected)
+            return Requirement(self.best, self.design.informative, None, None, None)
+        expected = self.best - (self.rough if roughly else self.precise).excess_error(size)
+        total = SampleSize.of(size, self.design).total
+        return Requirement(self.best, self.design.informative, size, total, expected)
 
-    def with_selection(self) -> tuple[Option, ...]:
-        """The same question for a few numbers of informative features, where features are many."""
+    def with_selection(self) -> tuple[Requirement, ...]:
+        """The sizes for a few numbers of informative features, where features are many."""
         design = self.design
         if design.informative or design.n_features <= _MANY_FEATURES:
             return ()
         most = min(design.n_features // 2, MOST_INFORMATIVE[design.model] // 3)
         designs = [replace(design, informative=count) for count in _INFORMATIVE if count <= most]
         return tuple(
-            Question(other, self.best, self.goal, self.cases, self.seed).requirement(roughly=True)
+            SizeSearch(other, self.best, self.goal, self.cases, self.seed).requirement(roughly=True)
             for other in designs
         )
 
-    def point(self, size: int, *, roughly: bool = False) -> Point:
+    def point(self, size: int, *, roughly: bool = False) -> CurvePoint:
         simulation = self.rough if roughly else self.precise
-        high, low = self.best - np.quantile(simulation.shortfalls(size), RANGE)
-        return Point(size, self.best - simulation.shortfall(size), float(low), float(high))
+        high, low = self.best - np.quantile(simulation.excess_errors(size), RANGE)
+        return CurvePoint(size, self.best - simulation.excess_error(size), float(low), float(high))
 
-    def curve(self, size: int | None) -> tuple[Point, ...]:
+    def curve(self, size: int | None) -> tuple[CurvePoint, ...]:
         """From the fewest cases that can be used to well past `size`, which is among them."""
         design, middle = self.design, size or self._first_guess()
         last = min(3 * max(middle, design.smallest + 5), design.largest)
@@ -197,11 +205,13 @@ class Question:
         allowed, design = self.goal.allowed(self.best), self.design
         if allowed <= 0:
             return None
-        shortfall = partial(simulation.shortfall, assurance=self.goal.assurance)
+        excess_error = partial(simulation.excess_error, assurance=self.goal.assurance)
         tolerance = 0.03 if design.model == "mixture" else 0.001
         if simulation is self.rough:
             tolerance = max(tolerance, 0.01)
-        return least_size(shortfall, allowed, (design.smallest, design.largest), start, tolerance)
+        return least_size(
+            excess_error, allowed, (design.smallest, design.largest), start, tolerance
+        )
 
     def _first_guess(self) -> int:
         """Excess error is about the number of parameters over ten times the cases."""
@@ -212,20 +222,20 @@ class Question:
 
 
 def least_size(
-    shortfall: Callable[[int], float],
+    excess_error: Callable[[int], float],
     allowed: float,
     limits: tuple[int, int],
     start: int,
     tolerance: float,
 ) -> int | None:
-    """The least size within `limits` whose falling `shortfall` is `allowed`; None if none is.
+    """The least size within `limits` whose falling `excess_error` is `allowed`; None if none is.
 
     The search also ends at a size that meets the goal by less than the share `tolerance`.
     """
     fails, meets = limits[0] - 1, limits[1] + 1
     size, slope, last = min(max(start, limits[0]), limits[1]), -1.0, None
     for step in count():
-        value = shortfall(size)
+        value = excess_error(size)
         fails, meets = (fails, size) if value <= allowed else (size, meets)
         if allowed * (1 - tolerance) <= value <= allowed:
             return size

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Size:
+class SampleSize:
     """A number of cases in the design's class ratio."""
 
     per_class: int
@@ -30,7 +30,7 @@ class Size:
 
 
 @dataclass(frozen=True)
-class Measurement:
+class ValidationSizes:
     """Independent test cases for a 95% Wilson interval of ± `precision` around `assumed`.
 
     Sensitivity is that for the smallest class, and specificity counts all other cases.
@@ -38,18 +38,18 @@ class Measurement:
 
     precision: float
     assumed: float
-    accuracy: Size
-    sensitivity: Size
-    specificity: Size
+    accuracy: SampleSize
+    sensitivity: SampleSize
+    specificity: SampleSize
 
 
-def measurement(design: PlannedStudy, assumed: float, precision: float) -> Measurement:
+def measurement(design: PlannedStudy, assumed: float, precision: float) -> ValidationSizes:
     """The sizes if every class is recognised at the rate `assumed`."""
     trials, ratio = wilson_trials(assumed, precision), np.array(design.ratio)
     # A mean of rates varies as one rate from n_classes² / Σ 1/count cases would.
     shares = (np.sum(1 / ratio) / len(ratio) ** 2, 1, 1 / (ratio.sum() - 1))
-    sizes = (Size.of(math.ceil(trials * share), design) for share in shares)
-    return Measurement(precision, assumed, *sizes)
+    sizes = (SampleSize.of(math.ceil(trials * share), design) for share in shares)
+    return ValidationSizes(precision, assumed, *sizes)
 
 
 def wilson_trials(rate: float, half_width: float) -> float:
@@ -80,7 +80,7 @@ class Goal:
 
 
 @dataclass(frozen=True)
-class Option:
+class Requirement:
     """The answer under one assumption. The size is None where the goal cannot be reached."""
 
     best_accuracy: float
@@ -91,7 +91,7 @@ class Option:
 
 
 @dataclass(frozen=True)
-class Point:
+class CurvePoint:
     """The accuracy to expect at one size, and the range that holds 80% of single studies."""
 
     per_class: int
@@ -125,17 +125,17 @@ class Plan(Result):
     """The Mahalanobis distance between neighbouring means."""
     proxy: ProxySize
     """Where the steep descent of the proxy curve ends. This is not a sufficient size."""
-    measurement: Measurement | None
-    by_accuracy: tuple[Option, ...]
+    measurement: ValidationSizes | None
+    by_accuracy: tuple[Requirement, ...]
     """Filled if no best accuracy was given."""
-    by_informative: tuple[Option, ...]
+    by_informative: tuple[Requirement, ...]
     """Filled if there are many features and none are selected."""
-    curve: tuple[Point, ...]
+    curve: tuple[CurvePoint, ...]
 
     @property
-    def size(self) -> Size | None:
+    def size(self) -> SampleSize | None:
         """The training cases in the form that `measurement` gives the test cases."""
-        return None if self.per_class is None else Size.of(self.per_class, self.design)
+        return None if self.per_class is None else SampleSize.of(self.per_class, self.design)
 
     @property
     def paragraph(self) -> str:

@@ -9,9 +9,14 @@ from scipy.special import ndtri
 
 from fewcase.core.arrays import Bools, Floats, Ints
 from fewcase.planning.planned_study import PlannedStudy
-from fewcase.planning.sampling.excess_error import FEWEST_FEATURES, Judge, QuadraticMean, Trainer
+from fewcase.planning.sampling.excess_error import (
+    FEWEST_FEATURES,
+    ExpectedQdaExcess,
+    StudySimulator,
+    Trainer,
+)
 from fewcase.planning.sampling.population import Population
-from fewcase.planning.sampling.rules import Polynomials
+from fewcase.planning.sampling.rules import PolynomialRules
 from fewcase.planning.sampling.training import (
     gaussian_rules,
     mixture_rules,
@@ -21,9 +26,9 @@ from fewcase.planning.sampling.training import (
     selected_means,
 )
 
-# Up to this many features a rule is judged as it is. Past it, its quadratic terms act as noise.
-_JUDGED_IN_FULL = {"qda": FEWEST_FEATURES - 1, "naive-bayes": 64}
-_STAND_IN_FEATURES = 24
+# Up to this many features a rule is tested as it is. Past it, its quadratic terms act as noise.
+_SIMULATED_IN_FULL = {"qda": FEWEST_FEATURES - 1, "naive-bayes": 64}
+_SURROGATE_FEATURES = 24
 
 
 def scenario(
@@ -42,62 +47,68 @@ class Scenario:
         self.design, self.signal, self.seed, self.effort = design, signal, seed, effort
         self._known: dict[int, Floats] = {}
 
-    def shortfalls(self, per_class: int) -> Floats:
+    def excess_errors(self, per_class: int) -> Floats:
         """The excess error of each simulated study."""
         if per_class not in self._known:
             self._known[per_class] = np.maximum(self._simulated(per_class), 0)
         return self._known[per_class]
 
-    def shortfall(self, per_class: int, assurance: float | None = None) -> float:
+    def excess_error(self, per_class: int, assurance: float | None = None) -> float:
         """The mean excess error, or that which a share `assurance` of studies stay within."""
-        values = self.shortfalls(per_class)
+        values = self.excess_errors(per_class)
         return float(values.mean() if assurance is None else np.quantile(values, assurance))
 
     def _simulated(self, per_class: int) -> Floats:
-        return self._judge([self.design.counts(per_class)])[0].values
+        return self._simulator([self.design.counts(per_class)])[0].values
 
     @cached_property
-    def _judge(self) -> Judge:
+    def _simulator(self) -> StudySimulator:
         design, signal = self.design, self.signal
         model, size, n_classes = design.model, design.n_used, design.n_classes
         if model == "mixture":
             population = signal.padded(size)
             train = partial(mixture_rules, np.full(n_classes, design.n_components), population)
             runs = np.clip(2e4 / (size**2 * n_classes), 16, 400)
-            return self._judged(population, train, runs)
-        if size > _JUDGED_IN_FULL.get(model, 0):
-            return self._condensed_judge()
+            return self._simulator_of(population, train, runs)
+        if size > _SIMULATED_IN_FULL.get(model, 0):
+            return self._condensed_simulator()
         # QDA is unchanged by a rotation, but selection and naive Bayes see single features.
         population = replace(signal, means=signal.means @ self._basis.T)
         if size < design.n_features:
-            return self._judged(population.padded(2 * size), self._selected_rules, self._runs)
+            return self._simulator_of(population.padded(2 * size), self._selected_rules, self._runs)
         if model == "qda":
             population = signal.padded(size)
-        return self._judged(population, partial(gaussian_rules, model, population), self._runs)
+        return self._simulator_of(
+            population, partial(gaussian_rules, model, population), self._runs
+        )
 
-    def _condensed_judge(self) -> Judge:
+    def _condensed_simulator(self) -> StudySimulator:
         design, n_classes = self.design, self.design.n_classes
         population = self.signal.padded(self.signal.n_features + n_classes - 1)
         # Two classes need no test cases, so more studies are affordable.
         runs = self._runs * (4 if n_classes == 2 else 1)
         if design.model == "lda" and n_classes - 1 <= design.n_used == design.n_features:
             train = partial(pooled_rules, self.signal.means, design.n_features)
-            return self._judged(population, train, runs, condensed_numbers=4 * n_classes**2)
+            return self._simulator_of(population, train, runs, condensed_numbers=4 * n_classes**2)
         numbers = n_classes * design.n_used ** (2 if design.model == "qda" else 1)
         # Large rules vary little between studies, so fewer studies do.
         runs = min(runs, max(1.2e5 / numbers, min(1024, 1.2e6 / numbers)))
-        return self._judged(population, self._condensed_rules, runs, condensed_numbers=numbers)
+        return self._simulator_of(
+            population, self._condensed_rules, runs, condensed_numbers=numbers
+        )
 
-    def _selected_rules(self, counts: Ints, rng: Generator, runs: int) -> Polynomials:
+    def _selected_rules(self, counts: Ints, rng: Generator, runs: int) -> PolynomialRules:
         rules, kept = self._rules(counts, rng, runs)
         assert kept is not None
         return rules.unselected(kept)
 
-    def _condensed_rules(self, counts: Ints, rng: Generator, runs: int) -> Polynomials:
+    def _condensed_rules(self, counts: Ints, rng: Generator, runs: int) -> PolynomialRules:
         rules, kept = self._rules(counts, rng, runs)
         return rules.condensed(self._basis, kept)
 
-    def _rules(self, counts: Ints, rng: Generator, runs: int) -> tuple[Polynomials, Bools | None]:
+    def _rules(
+        self, counts: Ints, rng: Generator, runs: int
+    ) -> tuple[PolynomialRules, Bools | None]:
         """Rules on the features in use, and if those were selected, which are informative."""
         design, true_means = self.design, self.signal.means @ self._basis.T
         if n_noise := design.n_features - design.n_used:
@@ -118,49 +129,53 @@ class Scenario:
     def _basis(self) -> Floats:
         return even_basis(self.design.n_used, self.signal.n_features)
 
-    def _judged(
+    def _simulator_of(
         self, population: Population, train: Trainer, runs: float, condensed_numbers: int = 0
-    ) -> Judge:
+    ) -> StudySimulator:
         """`condensed_numbers` is the size of one study's arrays, if its rules are condensed."""
         runs, blocks = max(4, round(runs * self.effort)), max(4, round(32 * self.effort))
         # Where studies are few they are slow to train, so each may as well be tested thoroughly.
         test_cases = 4096 if runs <= 16 * blocks else 2048 if runs <= 64 * blocks else 1024
         linear, numbers = condensed_numbers > 0, max(1, condensed_numbers)
-        return Judge(population, train, runs, self.seed, linear, numbers, test_cases, blocks)
+        return StudySimulator(
+            population, train, runs, self.seed, linear, numbers, test_cases, blocks
+        )
 
 
 class _ManyFeatureQda(Scenario):
     """The mean is exact. The spread between studies comes from a study with fewer features."""
 
-    def shortfall(self, per_class: int, assurance: float | None = None) -> float:
+    def excess_error(self, per_class: int, assurance: float | None = None) -> float:
         if assurance is not None:
-            return super().shortfall(per_class, assurance)
+            return super().excess_error(per_class, assurance)
         if per_class not in self._means:
             self._means[per_class] = self._mean(self.design.counts(per_class))
         return self._means[per_class]
 
     def _simulated(self, per_class: int) -> Floats:
-        small, M = self._stand_in.design.n_features, self.design.n_features
+        small, M = self._surrogate.design.n_features, self.design.n_features
         # The noise in the scores grows as the number of parameters over the spare cases.
         linear_terms = 3 + 2 * np.square(self.signal.means).sum(axis=1).mean()
         scale = small * (small + linear_terms) / (M * (M + linear_terms))
         matched = small + int(np.ceil((per_class - M) * scale))
-        values = self._stand_in.shortfalls(matched)
+        values = self._surrogate.excess_errors(matched)
         relative = values / max(values.mean(), 1e-12) - 1
-        return np.asarray(self.shortfall(per_class) * (1 + relative * np.sqrt(matched / per_class)))
+        return np.asarray(
+            self.excess_error(per_class) * (1 + relative * np.sqrt(matched / per_class))
+        )
 
     @cached_property
     def _means(self) -> dict[int, float]:
         return {}
 
     @cached_property
-    def _mean(self) -> QuadraticMean:
+    def _mean(self) -> ExpectedQdaExcess:
         draws = round(2**19 * self.effort / self.design.n_classes**0.5)
-        return QuadraticMean(self.signal, self.design.n_features, draws, self.seed)
+        return ExpectedQdaExcess(self.signal, self.design.n_features, draws, self.seed)
 
     @cached_property
-    def _stand_in(self) -> Scenario:
-        size = min(self.design.n_features, _STAND_IN_FEATURES)
+    def _surrogate(self) -> Scenario:
+        size = min(self.design.n_features, _SURROGATE_FEATURES)
         design = replace(self.design, n_features=size, informative=None)
         return Scenario(design, self.signal, self.seed, self.effort)
 

@@ -15,7 +15,11 @@ from fewcase.core.result import Result, plain
 from fewcase.core.seeds import Seed, generator
 from fewcase.planning.options import Ratio
 from fewcase.planning.planned_study import check_model, class_ratio, whole
-from fewcase.planning.sampling.excess_error import FEWEST_FEATURES, Judge, QuadraticMean
+from fewcase.planning.sampling.excess_error import (
+    FEWEST_FEATURES,
+    ExpectedQdaExcess,
+    StudySimulator,
+)
 from fewcase.planning.sampling.population import Population
 from fewcase.planning.sampling.training import (
     class_counts,
@@ -32,13 +36,23 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class GaussianClass:
-    """One Gaussian class, or a mixture of Gaussians.
+    """One class for `simulate_curve`: a Gaussian, or a mixture of Gaussians.
 
     Parameters
     ----------
-    mean : shape (n_features,), or (n_components, n_features) for a mixture.
-    covariance : one variance, one for each feature, a matrix, or one matrix for each component.
-    weights : each component's weight; equal by default.
+    mean : array-like
+        Shape (n_features,), or (n_components, n_features) for a mixture.
+    covariance : array-like, default 1
+        One variance, one for each feature, a matrix, or one matrix for each component.
+    weights : array-like, optional
+        Each component's weight; equal by default.
+
+    Examples
+    --------
+    >>> import fewcase
+    >>> classes = [fewcase.GaussianClass([0, 0], 4), fewcase.GaussianClass([4, 0], 4)]
+    >>> round(fewcase.simulate_curve(classes, [20], "lda").bayes_error, 3)
+    0.159
     """
 
     mean: ArrayLike
@@ -70,8 +84,8 @@ def described_population(
     centres, weights = np.vstack(means), shares / len(means)
     centres -= weights @ centres
     spread = np.sqrt(weights @ (np.square(centres) + np.square(factors).sum(axis=2)))
-    owners = np.repeat(np.arange(len(means)), [len(m) for m in means])
-    return Population(centres / spread, owners, shares, factors / spread[:, None])
+    class_of = np.repeat(np.arange(len(means)), [len(m) for m in means])
+    return Population(centres / spread, class_of, shares, factors / spread[:, None])
 
 
 def _numbers(values: ArrayLike, name: str) -> Floats:
@@ -111,7 +125,7 @@ def _shares(weights: ArrayLike | None, n_components: int) -> Floats:
 
 
 @dataclass(frozen=True)
-class Overlay:
+class ProxyOverlay:
     """The relative excess error and the proxy in decibels; NaN where either is undefined."""
 
     formula: Formula
@@ -156,7 +170,7 @@ class SimulatedCurve(Result):
         """Between the relative excess and the exact proxy, in decibels."""
         return self.overlay().correlation
 
-    def overlay(self, formula: Formula = "exact", baseline: float | None = None) -> Overlay:
+    def overlay(self, formula: Formula = "exact", baseline: float | None = None) -> ProxyOverlay:
         """Fit the proxy to the excess over `baseline`, by default the Bayes error.
 
         The paper's overlay is `overlay("published", baseline=curve.error[-1])`.
@@ -172,7 +186,7 @@ class SimulatedCurve(Result):
         proxy += np.mean(excess[both] - proxy[both]) if both.any() else np.nan
         varied = both.sum() > 2 and np.ptp(excess[both]) > 0 and np.ptp(proxy[both]) > 0
         correlation = np.corrcoef(excess[both], proxy[both])[0, 1] if varied else np.nan
-        return Overlay(formula, baseline, relative, excess, proxy, float(correlation))
+        return ProxyOverlay(formula, baseline, relative, excess, proxy, float(correlation))
 
     def to_dict(self) -> dict[str, Any]:
         return {**super().to_dict(), "overlay": plain(self.overlay())}
@@ -211,18 +225,37 @@ def simulate_curve(
 
     Parameters
     ----------
-    classes : a `GaussianClass` for each class, or just its mean for unit covariance.
-    sizes : the cases in the smallest class. Subclasses share them in proportion to their weights.
-    model : "lda", "qda", "naive-bayes", or "mixture" fitted by EM.
-    ratio : the classes' sizes, such as "1:4"; equal by default.
-    n_components : the components that a "mixture" fits to each class; by default the true number.
-    runs : the studies simulated at each size.
+    classes : list of GaussianClass or array-like
+        Each class, or just its mean for unit covariance.
+    sizes : array-like
+        The cases in the smallest class. Subclasses share them in proportion to their weights.
+    model : {"qda", "lda", "naive-bayes", "mixture"}
+        The classifier. A mixture is fitted by EM.
+    ratio : str, float or list of float, optional
+        The classes' sizes, such as "1:4"; equal by default.
+    n_components : int, optional
+        The components that a mixture fits to each class; by default the true number.
+    runs : int, default 200
+        The studies simulated at each size.
+    rng : int or Generator, default 0
+        The same seed gives the same result.
+
+    Returns
+    -------
+    SimulatedCurve
+        The mean error at each size, its standard error, and the Bayes error.
+
+    Examples
+    --------
+    >>> import fewcase
+    >>> fewcase.simulate_curve([[0, 0], [2, 0]], [5, 50], "lda").error.round(2)
+    array([0.2 , 0.16])
     """
     check_model(model)
     population = described_population(classes, _MOST_FEATURES[model])
     shares = np.array(class_ratio(ratio, population.n_classes))
     runs = whole(runs, "The number of runs", 2, 10**6)
-    components = np.bincount(population.owners)
+    components = np.bincount(population.class_of)
     if n_components is not None:
         if model != "mixture":
             raise InputError('Only model="mixture" has components to fit.')
@@ -236,9 +269,9 @@ def simulate_curve(
 
     seed = int(generator(rng).integers(2**63))
     counts = [class_counts(size, shares) for size in checked]
-    judge = _judge(model, population, components.tolist(), runs, seed)
-    excess, error = _excess(model, judge, counts)
-    best, best_error = judge.best_accuracy
+    simulator = _simulator(model, population, components.tolist(), runs, seed)
+    excess, error = _excess(model, simulator, counts)
+    best, best_error = simulator.best_accuracy
     subclasses = [population.component_counts(c).min() for c in counts]
     return SimulatedCurve(
         model=model,
@@ -248,42 +281,49 @@ def simulate_curve(
         smallest_subclass=np.array(subclasses if model == "mixture" else checked),
         error=1 - best + excess,
         # An exact error does not pass through the estimate of the Bayes error.
-        standard_error=error if judge.exact else np.hypot(error, best_error),
+        standard_error=error if simulator.exact else np.hypot(error, best_error),
         bayes_error=1 - best,
         bayes_standard_error=best_error,
     )
 
 
-def _excess(model: str, judge: Judge, counts: list[Ints]) -> tuple[Floats, Floats]:
+def _excess(model: str, simulator: StudySimulator, counts: list[Ints]) -> tuple[Floats, Floats]:
     """The mean excess error at each size, and its standard error."""
-    population = judge.population
+    population = simulator.population
     gaussian = len(population.means) == population.n_classes
     if model != "qda" or not gaussian or population.n_features < FEWEST_FEATURES:
-        found = judge(counts)
+        found = simulator(counts)
         means, errors = [s.values.mean() for s in found], [s.standard_error for s in found]
         return np.array(means), np.array(errors)
     # Only the mean is wanted, so each of a run's test cases may as well have its own study.
-    n_sets = max(judge.blocks, judge.runs // 128)
-    draws, simplest = judge.runs * judge.test_cases // n_sets, population.signal or population
+    n_sets = max(simulator.blocks, simulator.runs // 128)
+    draws, simplest = (
+        simulator.runs * simulator.test_cases // n_sets,
+        population.signal or population,
+    )
     sets = (
-        QuadraticMean(simplest, population.n_features, draws, (judge.seed, i))
+        ExpectedQdaExcess(simplest, population.n_features, draws, (simulator.seed, i))
         for i in range(n_sets)
     )
     table = np.array([[mean(c) for c in counts] for mean in track(sets, "Simulating", n_sets)])
     return table.mean(axis=0), table.std(axis=0, ddof=1) / np.sqrt(n_sets)
 
 
-def _judge(
+def _simulator(
     model: str, population: Population, components: list[int], runs: int, seed: int
-) -> Judge:
+) -> StudySimulator:
     size, n_classes, signal = population.n_features, population.n_classes, population.signal
-    judge = partial(Judge, runs=runs, seed=seed, linear=model == "lda", blocks=20, test_cases=512)
+    simulator = partial(
+        StudySimulator, runs=runs, seed=seed, linear=model == "lda", blocks=20, test_cases=512
+    )
     if model == "mixture":
-        return judge(population, partial(mixture_rules, np.array(components), population))
+        return simulator(population, partial(mixture_rules, np.array(components), population))
     # LDA and QDA are unchanged by whitening, which leaves only the axes where the means differ.
     if signal and model == "lda" and len(signal.means) == n_classes <= size + 1:
         condensed = signal.padded(signal.n_features + n_classes - 1)
-        return judge(condensed, partial(pooled_rules, signal.means, size), numbers_per_run=16)
+        return simulator(condensed, partial(pooled_rules, signal.means, size), numbers_per_run=16)
     if signal and model != "naive-bayes":
         population = signal.padded(size)
-    return judge(population, partial(gaussian_rules, model, population), numbers_per_run=size**2)
+    return simulator(
+        population, partial(gaussian_rules, model, population), numbers_per_run=size**2
+    )

@@ -12,7 +12,26 @@ from fewcase.core.errors import InputError
 
 
 def separable_count(n: int, n_features: int) -> int:
-    """C(N, d) = 2 Σ_{k<d} binom(N - 1, k): the separable labellings of N points, exactly."""
+    """The number of labellings of N points that a plane can separate.
+
+    Parameters
+    ----------
+    n : int
+        The number of points, in general position.
+    n_features : int
+        Their dimension.
+
+    Returns
+    -------
+    int
+        C(N, d) = 2 Σ_{k<d} binom(N - 1, k), exactly.
+
+    Examples
+    --------
+    >>> from fewcase.theory import cover
+    >>> cover.separable_count(10, 3)
+    92
+    """
     cases, features = (int(size) for size in _sizes(n, n_features))
     # The binomials are symmetric, so the shorter tail will do.
     terms = min(features, max(cases - features, 0))
@@ -24,12 +43,50 @@ def separable_count(n: int, n_features: int) -> int:
 
 
 def separable_probability(n: ArrayLike, n_features: ArrayLike) -> Floats:
-    """P(N, d) = C(N, d) / 2^N: the chance that random labels are separable. Broadcasts."""
+    """The chance that a plane can separate random labels.
+
+    Parameters
+    ----------
+    n : array-like
+        The number of points, in general position.
+    n_features : array-like
+        Their dimension. Broadcasts with `n`.
+
+    Returns
+    -------
+    float or ndarray
+        P(N, d) = C(N, d) / 2^N.
+
+    Examples
+    --------
+    >>> from fewcase.theory import cover
+    >>> cover.separable_probability(96, [20, 48, 200]).round(2)
+    array([0. , 0.5, 1. ])
+    """
     return _share(*_sizes(n, n_features))[()]
 
 
 def ambiguous_probability(n: ArrayLike, n_features: ArrayLike) -> Floats:
-    """C(N, d - 1) / C(N, d): the chance that separating planes disagree on a new point."""
+    """The chance that the planes which separate the points disagree on a new one.
+
+    Parameters
+    ----------
+    n : array-like
+        The number of points, in general position.
+    n_features : array-like
+        Their dimension. Broadcasts with `n`.
+
+    Returns
+    -------
+    float or ndarray
+        C(N, d - 1) / C(N, d).
+
+    Examples
+    --------
+    >>> from fewcase.theory import cover
+    >>> cover.ambiguous_probability(100, [10, 50]).round(2)
+    array([0.1 , 0.84])
+    """
     cases, features = _sizes(n, n_features)
     whole = _share(cases, features)
     tiny = whole < 1e-200

@@ -40,13 +40,53 @@ def first_size(n_features: int) -> int:
 
 
 def proxy_bias(n: ArrayLike, n_features: ArrayLike) -> Floats:
-    """How far the estimated log density lies below the true one on average (eq. 16)."""
+    """How far the estimated log density lies below the true one on average (eq. 16).
+
+    Parameters
+    ----------
+    n : array-like
+        Cases per class, above `n_features + 4`.
+    n_features : array-like
+        The number of features. Broadcasts with `n`.
+
+    Returns
+    -------
+    float or ndarray
+        The bias, in natural logarithms.
+
+    Examples
+    --------
+    >>> from fewcase.theory import proxy
+    >>> proxy.proxy_bias([20, 47], 7).round(2)
+    array([1.99, 0.5 ])
+    """
     N, M = _checked(n, n_features)
     return np.asarray((log_determinant_mean(N, M) + M * _inflation(N, M)) / 2)[()]
 
 
 def proxy_variance(n: ArrayLike, n_features: ArrayLike, formula: Formula = "exact") -> Floats:
-    """The variance of the log density's error. "published" is eq. 27 as printed."""
+    """The variance of the estimated log density's error (eq. 27).
+
+    Parameters
+    ----------
+    n : array-like
+        Cases per class, above `n_features + 4`.
+    n_features : array-like
+        The number of features. Broadcasts with `n`.
+    formula : {"exact", "published"}
+        "exact" agrees with simulation; "published" keeps the slips in the paper's eq. 27.
+
+    Returns
+    -------
+    float or ndarray
+        The variance at each size.
+
+    Examples
+    --------
+    >>> from fewcase.theory import proxy
+    >>> proxy.proxy_variance([20, 47], 7).round(2)
+    array([13.52,  1.57])
+    """
     if formula not in get_args(Formula):
         raise InputError(f"There is no formula {formula!r}. Choose {listed(get_args(Formula))}.")
     N, M = _checked(n, n_features)
@@ -69,27 +109,107 @@ def proxy_variance(n: ArrayLike, n_features: ArrayLike, formula: Formula = "exac
 
 
 def proxy_mse(n: ArrayLike, n_features: ArrayLike, formula: Formula = "exact") -> Floats:
-    """The proxy curve (eq. 30): `proxy_variance` plus the square of `proxy_bias`.
+    """The proxy learning curve (eq. 30): the mean square error of an estimated log density.
 
-    `n` is the cases per class, above `n_features + 4`; the two broadcast. "exact" agrees with
-    simulation, and "published" keeps the slips in the paper's variance.
+    Parameters
+    ----------
+    n : array-like
+        Cases per class, above `n_features + 4`.
+    n_features : array-like
+        The number of features. Broadcasts with `n`.
+    formula : {"exact", "published"}
+        "exact" agrees with simulation; "published" keeps the slips in the paper's eq. 27.
+
+    Returns
+    -------
+    float or ndarray
+        `proxy_variance` plus the square of `proxy_bias`.
+
+    Examples
+    --------
+    >>> import fewcase
+    >>> fewcase.proxy_mse([20, 47], 7).round(2)
+    array([17.48,  1.82])
     """
     return proxy_variance(n, n_features, formula) + proxy_bias(n, n_features) ** 2
 
 
 def proxy_bound(counts: ArrayLike, n_features: int, formula: Formula = "exact") -> Floats:
-    """The proxy for unequal classes or subclasses, along the last axis: the smallest's (eq. 33)."""
+    """The proxy for unequal classes or subclasses, which is that of the smallest (eq. 33).
+
+    Parameters
+    ----------
+    counts : array-like
+        The cases in each class or subclass, along the last axis.
+    n_features : int
+        The number of features.
+    formula : {"exact", "published"}
+        "exact" agrees with simulation; "published" keeps the slips in the paper's eq. 27.
+
+    Returns
+    -------
+    float or ndarray
+        The mean square error.
+
+    Examples
+    --------
+    >>> from fewcase.theory import proxy
+    >>> float(proxy.proxy_bound([47, 200], 7).round(2))
+    1.82
+    """
     return proxy_mse(np.min(counts, axis=-1), n_features, formula)
 
 
 def proxy_drop(n: ArrayLike, n_features: int, formula: Formula = "exact") -> Floats:
-    """The fall from N = M + 5 in the paper's decibels: 10 log10 of the ratio of *root* MSEs."""
+    """How far the proxy has fallen from its first finite value, at `n_features + 5` cases.
+
+    Parameters
+    ----------
+    n : array-like
+        Cases per class, above `n_features + 4`.
+    n_features : int
+        The number of features.
+    formula : {"exact", "published"}
+        "exact" agrees with simulation; "published" keeps the slips in the paper's eq. 27.
+
+    Returns
+    -------
+    float or ndarray
+        In the paper's decibels: 10 log10 of the ratio of *root* mean square errors.
+
+    Examples
+    --------
+    >>> from fewcase.theory import proxy
+    >>> proxy.proxy_drop([12, 47], 7).round(1)
+    array([ 0. , 12.6])
+    """
     mse = proxy_mse(n, n_features, formula)
     return 5 * np.log10(proxy_mse(first_size(n_features), n_features, formula) / mse)
 
 
 def proxy_reduction(n: ArrayLike, n_features: int, formula: Formula = "exact") -> Floats:
-    """The share of the root MSE at N = M + 5 that is gone at `n`."""
+    """The share of the root mean square error at `n_features + 5` cases that is gone at `n`.
+
+    Parameters
+    ----------
+    n : array-like
+        Cases per class, above `n_features + 4`.
+    n_features : int
+        The number of features.
+    formula : {"exact", "published"}
+        "exact" agrees with simulation; "published" keeps the slips in the paper's eq. 27.
+
+    Returns
+    -------
+    float or ndarray
+        From 0 to 1.
+
+    Examples
+    --------
+    >>> from fewcase.theory import proxy
+    >>> proxy.proxy_reduction([12, 47], 7).round(2)
+    array([0.  , 0.94])
+    """
     return 1 - np.power(10.0, -proxy_drop(n, n_features, formula) / 10)
 
 
@@ -101,7 +221,32 @@ def proxy_size(
     n_classes: int = 2,
     n_components: int = 1,
 ) -> ProxySize:
-    """The fewest cases that pass `drop` decibels, with `n_components` subclasses in each class."""
+    """The fewest cases at which the proxy has fallen by `drop` decibels.
+
+    Parameters
+    ----------
+    n_features : int
+        The number of features.
+    drop : float, default 12
+        As `proxy_drop` measures it. The paper takes 12 for the end of the steep descent.
+    formula : {"exact", "published"}
+        "exact" agrees with simulation; "published" keeps the slips in the paper's eq. 27.
+    n_classes : int, default 2
+        The number of classes.
+    n_components : int, default 1
+        Subclasses in each class.
+
+    Returns
+    -------
+    ProxySize
+        With `per_subclass`, `per_class` and `total`. For a sufficient size, use `plan`.
+
+    Examples
+    --------
+    >>> import fewcase
+    >>> fewcase.proxy_size(7).per_class
+    42
+    """
     if n_classes < 2 or n_components < 1:
         raise InputError("There must be 2 or more classes, each of 1 or more components.")
     most = float(proxy_drop(_LARGEST_SIZE, n_features, formula))

@@ -13,7 +13,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 
 from fewcase import InputError
-from fewcase.inputs.eeg import presets as spectra
+from fewcase.inputs.eeg import presets
 from fewcase.inputs.eeg.load import eeg_features
 from fewcase.inputs.eeg.transformer import EEGFeatures
 
@@ -60,13 +60,13 @@ def test_the_papers_seven_on_a_sinusoid_with_offset_and_hum(sfreq):
 def test_the_band_pass_has_its_stated_gain_and_no_delay(hertz, gain):
     signal = sines([(hertz, 1e6)], 200, 120)[None]
     middle = slice(8000, 16000)
-    passed = spectra.band_pass(signal, 200)
+    passed = presets.band_pass(signal, 200)
     np.testing.assert_allclose(passed[0, middle], gain * signal[0, middle], atol=2e-3)
 
 
 def test_the_papers_powers_are_scipys_periodograms_of_the_filtered_epochs():
     signal = noise(5, 200, 1)
-    epochs = spectra.band_pass(signal * 1e6, 200).reshape(-1, 50)
+    epochs = presets.band_pass(signal * 1e6, 200).reshape(-1, 50)
     at, density = periodogram(epochs, 200, nfft=400, detrend=False)
     bands = [(0.5, 4), (4, 8), (8, 13), (13, 30)]
     powers = [density[:, (a <= at) & (at < b)].sum(axis=1).mean() / 2 for a, b in bands]
@@ -89,7 +89,7 @@ def test_band_powers_are_scipys_welch_estimate(seed):
 def test_reading_in_pieces_changes_nothing(monkeypatch, preset, tolerance):
     raw = raw_of(noise(200))
     whole = values(eeg_features(raw, preset=preset))
-    monkeypatch.setattr(spectra, "_READ_AT_ONCE", 3000)
+    monkeypatch.setattr(presets, "_READ_AT_ONCE", 3000)
     np.testing.assert_allclose(values(eeg_features(raw, preset=preset)), whole, atol=tolerance)
 
 

@@ -20,7 +20,7 @@ from inputs.eeg.eeg_support import (
 from support import shared
 
 from fewcase import InputError
-from fewcase.inputs.eeg import presets as spectra
+from fewcase.inputs.eeg import presets
 from fewcase.inputs.eeg.channels import eeg_channels, key, plain_names
 from fewcase.inputs.eeg.load import eeg_features
 
@@ -135,7 +135,7 @@ def test_an_edfs_unit_and_its_faster_signals_do_not_matter(tmp_path, unit, scale
 def test_a_long_recording_is_never_held_whole(tmp_path, monkeypatch):
     signal = noise(3600)
     path = write_edf(tmp_path / "r.edf", signal)
-    monkeypatch.setattr(spectra, "_READ_AT_ONCE", 2**16)
+    monkeypatch.setattr(presets, "_READ_AT_ONCE", 2**16)
     eeg_features(path, interval="0,4")  # imports all that is needed
     tracemalloc.start()
     eeg_features(path)
@@ -154,6 +154,28 @@ def test_events_after_a_pause_in_an_edf_find_their_samples(tmp_path):
     found = values(eeg_features(path, events="a,b"))[1]
     np.testing.assert_allclose(found, welch_features(signal[:, 1856:2240]), atol=1e-3)
     assert "eeg-bad-span" in codes(eeg_features(path).attrs["findings"])
+
+
+@pytest.mark.parametrize("kind", ["edf", "bdf"])
+def test_a_clinical_systems_header_and_annotations_are_read(tmp_path, kind):
+    file, channel = {"edf": (edfio.Edf, edfio.EdfSignal), "bdf": (edfio.Bdf, edfio.BdfSignal)}[kind]
+    signal, path = noise(), tmp_path / f"r.{kind}"
+    about = {"physical_dimension": "uv", "physical_range": (-99.5, 99.5)}
+    signals = [channel(signal[j] * 1e6, 128, label=c, **about) for j, c in enumerate(CHANNELS)]
+    notes = [edfio.EdfAnnotation(2, 4, "yeux fermXs"), edfio.EdfAnnotation(10, 4, "ouverts")]
+    file(signals, annotations=notes).write(path)
+    content = path.read_bytes().replace(b"fermXs", "fermés".encode("latin-1"))
+    path.write_bytes(content.replace(b"99.5 ", b"99,5\0"))
+    found = values(eeg_features(path, events="yeux fermés,ouverts"))[0]
+    np.testing.assert_allclose(found, welch_features(signal[:, 256:768]), atol=1e-3)
+
+
+def test_decimated_epochs_keep_their_times_and_are_left_unchanged():
+    raw = run_of(sfreq=256)
+    events, names = mne.events_from_annotations(raw, verbose="error")
+    epochs = mne.Epochs(raw, events, names, 0, 2, None, decim=2, preload=True, verbose="error")
+    assert list(eeg_features(epochs)["onset"]) == list(range(1, 48, 4))
+    assert epochs.annotations == raw.annotations
 
 
 def test_events_past_the_end_are_counted_by_class(tmp_path):

@@ -54,6 +54,9 @@ def refusals(tmp_path_factory):
     book = openpyxl.Workbook()
     book.active["A1"], book.active["XFD1048576"] = "y", 1
     book.save(folder / "corner.xlsx")
+    book = openpyxl.Workbook()  # past the limit, but within calamine's own
+    book.active["A1"], book.active["CA1048576"] = "y", 1
+    book.save(folder / "bottom.xlsx")
     with (
         zipfile.ZipFile(folder / "bytes.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as book,
         book.open("xl/sharedStrings.xml", "w") as member,
@@ -80,6 +83,7 @@ def refusals(tmp_path_factory):
         ("cells.arff", "50,000,000"),
         ("ragged.csv.gz", "50,000,000"),
         ("corner.xlsx", "50,000,000"),
+        ("bottom.xlsx", "50,000,000"),
     ],
 )
 def test_a_file_past_a_limit_is_refused_under_a_cap(refusals, name, limit):

@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from inputs.tables.table_support import clinic, load
 
@@ -136,6 +136,8 @@ def test_any_table_gives_a_study_or_a_message(table):
     st.sampled_from(["", "Cases seen in the clinic, all years\n"]),
     st.integers(0, 99),
 )
+@example((";", ","), 500, "it's ", csv.QUOTE_NONNUMERIC, "Cases seen in the clinic, all years\n", 0)
+@example((";", ","), 1, "left side, cm ", csv.QUOTE_MINIMAL, "Cases seen, all years\n", 0)
 def test_any_usual_dialect_gives_the_same_numbers(path, signs, width, name, quoting, title, seed):
     rng = np.random.default_rng(seed)
     values = rng.normal(size=(12, width)).round(2)

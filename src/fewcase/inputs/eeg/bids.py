@@ -8,7 +8,7 @@ import pandas as pd
 
 from fewcase.core.errors import InputError
 from fewcase.core.options import TableOptions
-from fewcase.inputs.eeg.recording import Mark
+from fewcase.inputs.eeg.recording import Annotation
 from fewcase.inputs.paths import RECORDING_ENDINGS
 from fewcase.inputs.tables.header import require_columns
 from fewcase.inputs.tables.reading import read_table
@@ -35,7 +35,7 @@ def sidecar(recording: Path, kind: str) -> Path | None:
     return None
 
 
-def read_events(path: Path, wanted: Collection[str]) -> Iterator[list[Mark]]:
+def read_events(path: Path, wanted: Collection[str]) -> Iterator[list[Annotation]]:
     """The events as each column names them: the usual ones, then any that has all the `wanted`."""
     table = _read(path, (*_TIME_COLUMNS, *_NAME_COLUMNS))
     onsets = _seconds(table, "onset", path)
@@ -46,7 +46,7 @@ def read_events(path: Path, wanted: Collection[str]) -> Iterator[list[Mark]]:
         others = [name for name in others if wanted and set(wanted) <= set(table[name])]
     for column in [*usual, *others]:
         rows = pd.concat([table[column], onsets, durations.fillna(0)], axis=1).dropna()
-        yield [Mark(*row) for row in rows.itertuples(index=False)]
+        yield [Annotation(*row) for row in rows.itertuples(index=False)]
 
 
 def read_channels(path: Path) -> tuple[set[str], set[str]]:

@@ -14,7 +14,7 @@ from typing import IO, Any
 import numpy as np
 
 from fewcase.core.arrays import Floats
-from fewcase.inputs.eeg.recording import Mark
+from fewcase.inputs.eeg.recording import Annotation
 from fewcase.inputs.tables.formats.text import encoding_of
 
 _ANNOTATION = re.compile(rb"([+-]\d+\.?\d*)(?:\x15(\d+\.?\d*))?\x14([^\x00]*)\x00")
@@ -24,12 +24,12 @@ _MICROVOLTS = {"v": 1e6, "mv": 1e3, "nv": 1e-3}
 
 @dataclass(frozen=True)
 class EDFHeader:
-    """Of the signals that are not annotations, in the file's order."""
+    """The sampling rate and unit of each ordinary signal in order, and the annotations."""
 
     rates: Sequence[float]
     microvolts: Sequence[float]
     """What one unit of MNE's values is worth."""
-    marks: Sequence[Mark]
+    marks: Sequence[Annotation]
 
 
 def read_header(path: Path) -> EDFHeader:
@@ -73,7 +73,9 @@ def _microvolts(unit: str, highest: float) -> float:
     return _MICROVOLTS.get(unit.lower(), 1.0 if abs(highest) > 1 else 1e6)
 
 
-def _marks(records: Sequence[bytes], per_record: int, seconds: float, paused: bool) -> list[Mark]:
+def _marks(
+    records: Sequence[bytes], per_record: int, seconds: float, paused: bool
+) -> list[Annotation]:
     """The annotations, moved from clock time to their place among the stored samples."""
     stored = np.arange(len(records) // per_record) * seconds
     stamps = [_ANNOTATION.match(record) for record in records[::per_record]]
@@ -81,7 +83,7 @@ def _marks(records: Sequence[bytes], per_record: int, seconds: float, paused: bo
     if paused:
         clock = np.array([float(s[1]) if s else t for s, t in zip(stamps, clock, strict=True)])
     resumed = np.flatnonzero(np.diff(clock) > seconds + 1e-3) + 1
-    marks = [Mark("boundary", float(stored[k]), 0.0) for k in resumed]
+    marks = [Annotation("boundary", float(stored[k]), 0.0) for k in resumed]
     annotations = _ANNOTATION.findall(b"".join(records))
     # The format asks for UTF-8, but many clinical systems write Latin-1.
     encoding = encoding_of(b" ".join({texts.replace(b"\x14", b" ") for *_, texts in annotations}))
@@ -90,7 +92,7 @@ def _marks(records: Sequence[bytes], per_record: int, seconds: float, paused: bo
             times = float(onset) + np.array([0, float(duration or 0)])
             start, stop = _stored_times(times, clock, seconds).tolist()
             name = text.decode(encoding, "replace").partition("@@")[0]
-            marks.append(Mark(name, start, stop - start))
+            marks.append(Annotation(name, start, stop - start))
     return marks
 
 

@@ -15,8 +15,8 @@ from fewcase.core.wording import listed
 from fewcase.inputs.eeg.measuring import Measurements, measure
 from fewcase.inputs.eeg.presets import Preset
 from fewcase.inputs.eeg.recording import Recording
-from fewcase.inputs.eeg.screening import Tally, name_unused
-from fewcase.inputs.eeg.sources import Listing, list_recordings
+from fewcase.inputs.eeg.screening import FaultLog, name_unused
+from fewcase.inputs.eeg.sources import RecordingList, list_recordings
 from fewcase.inputs.eeg.trials import Trials, find_trials
 
 
@@ -45,18 +45,18 @@ class EEGExtraction(Stored):
         measured = measure(
             offered, listing.recordings, self.channels, self.preset, self.most_windows
         )
-        sound = measured.usable.mean(axis=1) >= (0.5 if self.allows_missing else 1)
+        valid = measured.usable.mean(axis=1) >= (0.5 if self.allows_missing else 1)
         for k, recording in enumerate(listing.recordings):
             mine = offered.recording_of == k
-            if mine.any() and not sound[mine].any():
+            if mine.any() and not valid[mine].any():
                 raise self.no_signal(recording.name, measured.usable[mine].all(axis=0))
-        tally, kept = Tally(), offered.keep(sound)
-        tally.count("eeg-no-signal", ~sound, offered.classes)
+        tally, kept = FaultLog(), offered.keep(valid)
+        tally.count("eeg-no-signal", ~valid, offered.classes)
         name_unused(listing, offered, kept, tally)
         rows = kept.rows.noting(*tally.all_findings())
-        return Cases(rows, {"recordings": self.features(measured.keep(sound))})
+        return Cases(rows, {"recordings": self.features(measured.keep(valid))})
 
-    def find(self, source: Any, table: TableOptions) -> tuple[Listing, Trials]:
+    def find(self, source: Any, table: TableOptions) -> tuple[RecordingList, Trials]:
         sfreq = self.sfreq if isinstance(source, np.ndarray) else None
         options = EEGOptions(
             eeg=self.column, channels=self.channels, sfreq=sfreq, channel_names=self.channel_names

@@ -12,7 +12,7 @@ from fewcase.core.cases import Rows, Words
 from fewcase.core.design import FEWEST_SUBJECTS
 from fewcase.core.errors import InputError
 from fewcase.inputs.eeg.recording import Recording
-from fewcase.inputs.eeg.screening import Tally
+from fewcase.inputs.eeg.screening import FaultLog
 from fewcase.inputs.eeg.trials import Trials
 from fewcase.inputs.roles.repeated_measures import with_subjects_checked
 
@@ -21,7 +21,7 @@ _SUBJECT_IN_NAME = re.compile(r"sub-[a-z0-9]+|s\d+(?=r\d+)|subj(ect)?[-_]?\d+", 
 _TOO_FEW_CHANGES = -3.0  # standard deviations
 
 
-def group(trials: Trials, recordings: Sequence[Recording], tally: Tally) -> tuple[Rows, bool]:
+def group(trials: Trials, recordings: Sequence[Recording], tally: FaultLog) -> tuple[Rows, bool]:
     """Fill in what the user left unsaid about subjects, hold-out groups and blocks.
 
     Also says whether all cases were taken for one person's, with nothing to say so.
@@ -56,7 +56,7 @@ def group(trials: Trials, recordings: Sequence[Recording], tally: Tally) -> tupl
 
 
 def _of_few_people(
-    trials: Trials, recordings: Sequence[Recording], one_class_each: bool, tally: Tally
+    trials: Trials, recordings: Sequence[Recording], one_class_each: bool, tally: FaultLog
 ) -> Rows:
     """With one or two people, the result is about them, and their trials are what is counted."""
     rows, classes, runs = trials.rows, trials.classes, trials.recording_of
@@ -78,7 +78,7 @@ def _of_few_people(
 
 
 def _evident_subjects(
-    trials: Trials, recordings: Sequence[Recording], tally: Tally
+    trials: Trials, recordings: Sequence[Recording], tally: FaultLog
 ) -> Words | None:
     """One person on both sides of a fold inflates the score, so plain signs of who is who count."""
     table = trials.rows.table
@@ -122,7 +122,7 @@ def _stretches(trials: Trials, recordings: Sequence[Recording]) -> Ints | None:
     return np.cumsum(starts)
 
 
-def _check_stretches(stretches: Ints, classes: pd.Series, tally: Tally) -> None:
+def _check_stretches(stretches: Ints, classes: pd.Series, tally: FaultLog) -> None:
     if _fewest_groups(stretches, classes) < FEWEST_SUBJECTS:
         raise InputError(
             f"The trials come in only {stretches[-1]} stretches of one class, so slow drift cannot "

@@ -19,7 +19,7 @@ from fewcase.inputs.eeg.measuring import Measurements, measure, offered_channels
 from fewcase.inputs.eeg.presets import Preset, choose_preset
 from fewcase.inputs.eeg.recording import Recording
 from fewcase.inputs.eeg.screening import (
-    Tally,
+    FaultLog,
     check_classes,
     choose_channels,
     common_length,
@@ -28,14 +28,16 @@ from fewcase.inputs.eeg.screening import (
     lengths_differ,
     name_unused,
 )
-from fewcase.inputs.eeg.sources import Listing, list_recordings
+from fewcase.inputs.eeg.sources import RecordingList, list_recordings
 from fewcase.inputs.eeg.trials import Trials, find_trials, parse_events, parse_interval
 from fewcase.inputs.given import check_file_options
 from fewcase.inputs.roles.repeated_measures import with_subjects_checked
 
 
 @dataclass(frozen=True)
-class Recorded:
+class EEGOrigin:
+    """What the reader of recordings keeps for the report."""
+
     preset: Preset
     channels: Sequence[str]
     positions: Floats
@@ -59,7 +61,7 @@ class _Screened:
 
     trials: Trials
     measured: Measurements
-    tally: Tally
+    tally: FaultLog
 
     def count(self, code: str, flags: Any) -> None:
         self.tally.count(code, flags, self.trials.classes)
@@ -90,7 +92,7 @@ def eeg_cases(source: Any, table: TableOptions, options: EEGOptions, study: bool
     channels = offered_channels(used, options.channels)
     preset = fitting_preset(offered, used, options)
 
-    state = _Screened(offered, measure(offered, recordings, channels, preset), Tally())
+    state = _Screened(offered, measure(offered, recordings, channels, preset), FaultLog())
     _screen_cases(state, study)
     most = _equalise(state, listing, channels, preset, options.equal_length)
     unused = name_unused(listing, offered, state.trials, state.tally)
@@ -109,7 +111,7 @@ def eeg_cases(source: Any, table: TableOptions, options: EEGOptions, study: bool
     extraction = EEGExtraction(
         channels, preset, listing.column, events, limits, most, incomplete, options.sfreq, names
     )
-    origin = Recorded(
+    origin = EEGOrigin(
         preset,
         channels,
         np.array([_position(used[0], name) for name in channels]),
@@ -150,7 +152,11 @@ def _screen_cases(state: _Screened, study: bool) -> None:
 
 
 def _equalise(
-    state: _Screened, listing: Listing, channels: Sequence[str], preset: Preset, asked: bool | None
+    state: _Screened,
+    listing: RecordingList,
+    channels: Sequence[str],
+    preset: Preset,
+    asked: bool | None,
 ) -> int | None:
     """Measure again on as many windows from every case, if need be, and give that number."""
     windows = state.measured.windows
@@ -189,7 +195,7 @@ def _note_channels(
             state.tally.note(code, f"{what}: {listed(which)}.")
 
 
-def _note_rates(trials: Trials, recordings: Sequence[Recording], tally: Tally) -> None:
+def _note_rates(trials: Trials, recordings: Sequence[Recording], tally: FaultLog) -> None:
     rates = np.array([recording.sfreq for recording in recordings])[trials.recording_of]
     if differs(rates, trials.classes):
         tally.note(

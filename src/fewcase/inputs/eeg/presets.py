@@ -160,15 +160,15 @@ class Meter(ABC):
         sums = np.zeros((len(self.microvolts), n_lines + len(self.statistics)))
         counts = np.zeros(len(sums))
         windows = gaps = 0
-        for measures, sound in self._windows(read, spans):
-            present = sound.any(axis=0)
+        for measures, valid in self._windows(read, spans):
+            present = valid.any(axis=0)
             gaps += int(np.count_nonzero(~present))
             if most is not None:
-                sound &= np.cumsum(present) <= most - windows
-            windows += int(sound.any(axis=0).sum())
-            measures[~sound] = 0
+                valid &= np.cumsum(present) <= most - windows
+            windows += int(valid.any(axis=0).sum())
+            measures[~valid] = 0
             sums += measures.sum(axis=1)
-            counts += sound.sum(axis=1)
+            counts += valid.sum(axis=1)
             if windows == most:
                 break
         means = sums / np.maximum(counts, 1)[:, None]
@@ -185,7 +185,7 @@ class Meter(ABC):
         return CaseFeatures(values, spectrum, windows, gaps)
 
     def _windows(self, read: Reader, spans: Sequence[Span]) -> Iterator[tuple[Floats, Bools]]:
-        """Measures of shape (channels, windows, measures), and which are of a sound signal."""
+        """Measures of shape (channels, windows, measures), and which are of a valid signal."""
         margin = round(self.margin * self.sfreq)
         at_once = max(_READ_AT_ONCE // len(self.microvolts), 8 * margin, self.size) // self._step
         for start, stop in spans:
@@ -194,12 +194,12 @@ class Meter(ABC):
                 begin = max(first - margin, start)
                 signal = read(begin, min(last + margin, stop))
                 wanted = slice(first - begin, last - begin)
-                yield self._in_windows(signal, wanted), self._sound(signal[:, wanted])
+                yield self._in_windows(signal, wanted), self._valid(signal[:, wanted])
 
     def _frames(self, signal: Floats) -> Floats:
         return sliding_window_view(signal, self.size, axis=1)[:, :: self._step]
 
-    def _sound(self, signal: Floats) -> Bools:
+    def _valid(self, signal: Floats) -> Bools:
         """For each channel and window: no sample is missing, and no stretch is flat."""
         block = max(round(_FLAT_SECONDS * self.sfreq), 12)
         whole = signal.shape[1] // block * block

@@ -20,14 +20,14 @@ _BREAK = re.compile(r"(comment/)?(edge\b|boundary|new segment|dc correction)", r
 
 
 @dataclass(frozen=True)
-class Mark:
+class Annotation:
     name: str
     onset: float
     """Seconds from the first sample."""
     duration: float
 
 
-def unusable(marks: Sequence[Mark]) -> list[tuple[float, float]]:
+def bad_spans(marks: Sequence[Annotation]) -> list[tuple[float, float]]:
     """Spans marked bad, in order. A break in the recording is one of no length."""
     bad = [(m.onset, m.onset + m.duration) for m in marks if _BAD.match(m.name)]
     return sorted(bad + [(m.onset, m.onset) for m in marks if _BREAK.match(m.name)])
@@ -63,8 +63,8 @@ class Recording:
     reader: Callable[[Sequence[int]], Reader]
     """Gives a reader of these channels."""
     lowpass: float = np.inf
-    marks: Sequence[Mark] = ()
-    triggers: Callable[[], Iterable[Sequence[Mark]]] = tuple
+    marks: Sequence[Annotation] = ()
+    triggers: Callable[[], Iterable[Sequence[Annotation]]] = tuple
     """Events from trigger channels, which take time to find."""
     epochs: pd.DataFrame | None = None
     """If it is cut into epochs, here laid end to end: their metadata. `marks` names each."""
@@ -109,7 +109,7 @@ def from_raw(raw: Any, name: str) -> Recording:
         describe_channels(raw.info),
         partial(raw_reader, raw),
         raw.info["lowpass"],
-        marks_of(raw.annotations, raw.first_time),
+        annotations_of(raw.annotations, raw.first_time),
         partial(_triggers, raw),
     )
 
@@ -128,9 +128,9 @@ def raw_reader(raw: Any, picks: Sequence[int]) -> Reader:
     return read
 
 
-def marks_of(annotations: Any, first_time: float = 0.0) -> list[Mark]:
+def annotations_of(annotations: Any, first_time: float = 0.0) -> list[Annotation]:
     columns = (annotations.description, annotations.onset - first_time, annotations.duration)
-    return [Mark(str(a), float(b), float(c)) for a, b, c in zip(*columns, strict=True)]
+    return [Annotation(str(a), float(b), float(c)) for a, b, c in zip(*columns, strict=True)]
 
 
 def from_epochs(epochs: Any, name: str) -> Recording:
@@ -210,8 +210,8 @@ def _by_key(channels: Iterable[Channel]) -> dict[str, Channel]:
     return found
 
 
-def _end_to_end(names: Sequence[str], seconds: float) -> list[Mark]:
-    return [Mark(name, k * seconds, seconds) for k, name in enumerate(names)]
+def _end_to_end(names: Sequence[str], seconds: float) -> list[Annotation]:
+    return [Annotation(name, k * seconds, seconds) for k, name in enumerate(names)]
 
 
 def _epoch_reader(
@@ -224,7 +224,7 @@ def _epoch_reader(
     return read
 
 
-def _triggers(raw: Any) -> Iterator[list[Mark]]:
+def _triggers(raw: Any) -> Iterator[list[Annotation]]:
     import mne
 
     for label, kind in zip(raw.ch_names, raw.get_channel_types(), strict=True):
@@ -234,4 +234,6 @@ def _triggers(raw: Any) -> Iterator[list[Mark]]:
                 raw, label, consecutive=True, shortest_event=1, mask=0xFFFF, verbose="error"
             )
             onsets = (found[:, 0] - raw.first_samp) / raw.info["sfreq"]
-            yield [Mark(str(c), float(t), 0.0) for c, t in zip(found[:, 2], onsets, strict=True)]
+            yield [
+                Annotation(str(c), float(t), 0.0) for c, t in zip(found[:, 2], onsets, strict=True)
+            ]

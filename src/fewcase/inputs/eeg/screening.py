@@ -13,7 +13,7 @@ from fewcase.core.errors import InputError
 from fewcase.core.result import Finding
 from fewcase.core.wording import listed
 from fewcase.inputs.eeg.measuring import Measurements
-from fewcase.inputs.eeg.sources import Listing
+from fewcase.inputs.eeg.sources import RecordingList
 from fewcase.inputs.eeg.trials import Trials
 
 FAULTS = {
@@ -28,7 +28,9 @@ FAULTS = {
 
 
 @dataclass
-class Tally:
+class FaultLog:
+    """What was wrong with the recordings, and what was done about it."""
+
     findings: list[Finding] = field(default_factory=list)
     faults: dict[str, Mapping[str, int]] = field(default_factory=dict)
     """For each code, the cases of each class."""
@@ -47,7 +49,9 @@ class Tally:
         return [*counted, *self.findings]
 
 
-def name_unused(listing: Listing, offered: Trials, kept: Trials, tally: Tally) -> dict[str, str]:
+def name_unused(
+    listing: RecordingList, offered: Trials, kept: Trials, tally: FaultLog
+) -> dict[str, str]:
     """Each recording that gave no case, and why. Findings are shared, so only the log has names."""
     unused = np.setdiff1d(np.arange(len(listing.recordings)), kept.recording_of)
     reasons = {
@@ -93,7 +97,7 @@ _NEARLY_ENOUGH = 0.8
 
 
 def has_signal(measured: Measurements, classes: pd.Series) -> Bools:
-    """Cases with a quarter or more of the channels that most have, half of them sound."""
+    """Cases with a quarter or more of the channels that most have, half of them usable."""
     some = measured.usable.any(axis=1)
     if not some.any():
         return np.asarray(some)
@@ -103,7 +107,7 @@ def has_signal(measured: Measurements, classes: pd.Series) -> Bools:
 
 
 def choose_channels(measured: Measurements, classes: pd.Series) -> Bools:
-    """Those sound in every case; or nearly every case, if that rule would cost too many."""
+    """Those usable in every case; or nearly every case, if that rule would cost too many."""
     shared, complete = measured.present.all(axis=0), measured.usable.all(axis=0)
     if not shared.any():
         raise InputError(
@@ -124,7 +128,7 @@ def choose_channels(measured: Measurements, classes: pd.Series) -> Bools:
 
 
 def lengths_differ(windows: Ints, classes: pd.Series) -> bool:
-    """A longer case has steadier features, and from that alone a model can tell its class."""
+    """A longer case has less variable features, and from that alone a model can tell its class."""
     quartiles = pd.Series(windows).groupby(classes.to_numpy()).quantile([0.25, 0.5, 0.75]).unstack()
     return bool((quartiles.max() > _UNEQUAL * quartiles.min()).any()) and differs(windows, classes)
 

@@ -22,11 +22,11 @@ from fewcase.inputs.eeg.edf import read_header
 from fewcase.inputs.eeg.recording import (
     Reader,
     Recording,
+    annotations_of,
     describe_channels,
     from_array,
     from_epochs,
     from_raw,
-    marks_of,
     raw_reader,
 )
 from fewcase.inputs.given import ROLES, given_as_values
@@ -38,7 +38,7 @@ COLUMN = "file"
 
 
 @dataclass(frozen=True)
-class Listing:
+class RecordingList:
     rows: Rows
     """One for each recording."""
     recordings: Sequence[Recording]
@@ -47,7 +47,7 @@ class Listing:
     """The user's, with the name of a column wherever they gave its values."""
 
 
-def list_recordings(source: Any, table: TableOptions, options: EEGOptions) -> Listing:
+def list_recordings(source: Any, table: TableOptions, options: EEGOptions) -> RecordingList:
     given = given_as_values(table)
     for role, values in given.items():
         check_order(source, values, role)
@@ -87,7 +87,7 @@ def list_recordings(source: Any, table: TableOptions, options: EEGOptions) -> Li
         rows, recordings = _with_column(rows, recordings, role, np.asarray(values))
     if table.subject_pattern is not None and table.subject is None:
         table = replace(table, subject=column)
-    return Listing(rows, recordings, column, table)
+    return RecordingList(rows, recordings, column, table)
 
 
 def _read_listing(source: Any, table: TableOptions, column: str) -> Rows:
@@ -184,11 +184,11 @@ def _open(path: Path, wanted: Sequence[str]) -> Recording:
             recording = replace(from_raw(raw, str(path)), triggers=recording.triggers)
     elif kind == ".vhdr" and (markers := path.with_suffix(".vmrk")).is_file():
         with mne.use_log_level("error"):
-            marks = marks_of(mne.read_annotations(markers, sfreq=recording.sfreq))
+            marks = annotations_of(mne.read_annotations(markers, sfreq=recording.sfreq))
         files.append(markers)
     elif kind == ".set":
         with mne.use_log_level("error"):
-            marks = marks_of(mne.read_annotations(path))
+            marks = annotations_of(mne.read_annotations(path))
 
         def reopened(picks: Sequence[int]) -> Reader:
             return raw_reader(_read(path), picks)

@@ -38,6 +38,13 @@ class EEGFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         Log and relative band powers, or the seven features of Salazar et al. (2023).
     window : float, optional
         Seconds in each spectral window.
+
+    Examples
+    --------
+    >>> import fewcase, numpy as np
+    >>> volts = np.random.default_rng(0).normal(0, 1e-5, (6, 2, 256))
+    >>> fewcase.EEGFeatures(sfreq=128).fit_transform(volts).shape
+    (6, 20)
     """
 
     def __init__(

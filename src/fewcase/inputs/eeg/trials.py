@@ -18,8 +18,8 @@ from fewcase.core.options import TableOptions, comma_separated
 from fewcase.core.wording import listed
 from fewcase.inputs.eeg import bids
 from fewcase.inputs.eeg.presets import SHORTEST_WINDOW
-from fewcase.inputs.eeg.recording import Mark, Recording, Span, unusable
-from fewcase.inputs.eeg.sources import Listing
+from fewcase.inputs.eeg.recording import Annotation, Recording, Span, bad_spans
+from fewcase.inputs.eeg.sources import RecordingList
 from fewcase.inputs.tables.header import require_columns
 from fewcase.inputs.tables.rows import read_rows
 from fewcase.inputs.tables.words import word_key
@@ -72,7 +72,7 @@ def parse_interval(interval: str | Sequence[float] | None) -> tuple[float, float
     return start, stop
 
 
-def event_sources(recording: Recording, events: Collection[str]) -> Iterator[Sequence[Mark]]:
+def event_sources(recording: Recording, events: Collection[str]) -> Iterator[Sequence[Annotation]]:
     """The places that may name the events, in the order in which they are trusted."""
     yield from _sidecar_events(recording, events)
     yield recording.marks
@@ -103,8 +103,8 @@ def find_intervals(
     """One for each wanted event or each epoch, or else the whole; and the events that occur."""
     marks, matched = _marks(recording, events)
     others = chain(recording.marks, *_sidecar_events(recording, ()))
-    spoiled = unusable([mark for mark in others if mark.name not in matched])
-    bad = np.rint(np.reshape(spoiled, (-1, 2)) * recording.sfreq).astype(np.int64)
+    rejected = bad_spans([mark for mark in others if mark.name not in matched])
+    bad = np.rint(np.reshape(rejected, (-1, 2)) * recording.sfreq).astype(np.int64)
     times = recording.epoch_onsets
     order = range(len(marks)) if times is None else np.argsort(times, kind="stable").tolist()
     intervals, free_from = [], -np.inf
@@ -123,12 +123,14 @@ def find_intervals(
     return intervals, set(matched.values())
 
 
-def _marks(recording: Recording, events: Collection[str]) -> tuple[Sequence[Mark], dict[str, str]]:
+def _marks(
+    recording: Recording, events: Collection[str]
+) -> tuple[Sequence[Annotation], dict[str, str]]:
     """From the first source that has any of the events."""
     if recording.epochs is not None:
         return recording.marks, match_events({mark.name for mark in recording.marks}, events)
     if not events:
-        return [Mark("", 0.0, recording.n_samples / recording.sfreq)], {}
+        return [Annotation("", 0.0, recording.n_samples / recording.sfreq)], {}
     for marks in event_sources(recording, events):
         if matched := match_events({mark.name for mark in marks}, events):
             return sorted(dict.fromkeys(marks), key=attrgetter("onset")), matched
@@ -136,7 +138,7 @@ def _marks(recording: Recording, events: Collection[str]) -> tuple[Sequence[Mark
 
 
 def _samples(
-    recording: Recording, mark: Mark, start: float, seconds: float, bad: Ints
+    recording: Recording, mark: Annotation, start: float, seconds: float, bad: Ints
 ) -> tuple[list[Span], bool, bool]:
     """The usable spans, and whether any samples lie outside the recording, or are marked bad."""
     first = round((mark.onset + start) * recording.sfreq)
@@ -150,7 +152,9 @@ def _samples(
     return spans, first < low or last > high + 1, inside[0] < inside[1] and spans != [inside]
 
 
-def _sidecar_events(recording: Recording, events: Collection[str]) -> Iterator[Sequence[Mark]]:
+def _sidecar_events(
+    recording: Recording, events: Collection[str]
+) -> Iterator[Sequence[Annotation]]:
     if recording.path and recording.epochs is None:
         table = bids.sidecar(recording.path, "events")
         yield from bids.read_events(table, events) if table else ()
@@ -195,7 +199,7 @@ class Trials:
 
 
 def find_trials(
-    listing: Listing,
+    listing: RecordingList,
     events: Mapping[str, str],
     limits: tuple[float, float] | None,
     every_event: bool,
@@ -226,7 +230,9 @@ def find_trials(
     return Trials(rows, [intervals[k] for k in kept], recording_of[kept], within)
 
 
-def _with_roles(table: pd.DataFrame, options: TableOptions, listing: Listing) -> tuple[Rows, Ints]:
+def _with_roles(
+    table: pd.DataFrame, options: TableOptions, listing: RecordingList
+) -> tuple[Rows, Ints]:
     """The cases of the chosen classes, with labels and groups, and their places in `table`."""
     options = replace(options.for_reading_again(), id=None)
     require_columns(table.columns, options.columns)

@@ -22,7 +22,7 @@ _ROUNDING_MM = 0.25
 
 
 @dataclass(frozen=True)
-class Turn:
+class Reorientation:
     """How to put a volume's axes in another grid's order and direction."""
 
     axes: tuple[int, ...]
@@ -47,7 +47,7 @@ class Grid(Stored):
     def spacing(self) -> Floats:
         return np.asarray(np.linalg.norm(self.affine[:3, :3], axis=0))
 
-    def turn_from(self, other: "Grid") -> Turn | None:
+    def reorientation_from(self, other: "Grid") -> Reorientation | None:
         """None unless the other grid has the same voxels, up to rounding and axis order."""
         to_other = np.linalg.solve(other.affine, self.affine)[:3]
         axes = np.abs(to_other[:, :3]).argmax(axis=0)
@@ -60,7 +60,7 @@ class Grid(Stored):
         apart = np.abs(found - np.where(flipped, last - corners, corners))
         if (apart > np.minimum(_ROUNDING_VOXELS, _ROUNDING_MM / self.spacing)).any():
             return None
-        return Turn(tuple(axes.tolist()), tuple(np.flatnonzero(flipped).tolist()))
+        return Reorientation(tuple(axes.tolist()), tuple(np.flatnonzero(flipped).tolist()))
 
     def volume(self, voxels: Ints, values: Any, outside: float = 0) -> NDArray[np.float32]:
         """A 3-D array with these values at these voxels."""
@@ -117,15 +117,15 @@ class Image:
         paths = tuple(path for path in map(Path, names) if path.exists())
         return cls(name, Grid(shape[:3], affine), prod(shape[3:]), image.dataobj, paths)
 
-    def turn_to(self, grid: Grid, whose: str) -> Turn:
-        turn = grid.turn_from(self.grid)
-        if turn is None:
+    def reorientation_to(self, grid: Grid, whose: str) -> Reorientation:
+        reorient = grid.reorientation_from(self.grid)
+        if reorient is None:
             turned = ", with its axes turned or flipped" if str(grid) == str(self.grid) else ""
             raise InputError(
                 f"{self.name} is on another grid: it has {self.grid}{turned}, and {whose} have "
                 f"{grid}. Bring it into their space, and resample it to their grid."
             )
-        return turn
+        return reorient
 
     def volumes(self) -> Iterator[NDArray[Any]]:
         """Each volume as it is stored, to be passed through `scaled`. One is held at a time."""

@@ -49,7 +49,7 @@ def volume_cases(rows: Rows, options: ScanOptions) -> Cases:
     """Nothing here depends on which label a scan has, except the default blocks."""
     images = str(options.images)
     scans = Scans.of(rows, images)
-    sources = _Sources(rows.folder, scans.grid, [])
+    sources = _AuxiliaryImages(rows.folder, scans.grid, [])
     mask = None if options.mask is None else sources.mask(options.mask)
     whole_atlas = None if options.atlas is None else sources.atlas(options)
     masked = read_masked(scans, mask, sources.reference(options.reference, whole_atlas))
@@ -83,7 +83,7 @@ def volume_cases(rows: Rows, options: ScanOptions) -> Cases:
 
 
 @dataclass(frozen=True)
-class _Sources:
+class _AuxiliaryImages:
     """Opens the files that options name, and remembers them."""
 
     folder: Path
@@ -92,8 +92,8 @@ class _Sources:
 
     def mask(self, source: Any) -> Ints:
         image = self._open(source, "mask")
-        turn = image.turn_to(self.grid, "the scans")
-        voxels = np.flatnonzero(_inside(turn(image.only_volume("Give a 3-D mask."))).ravel("F"))
+        reorient = image.reorientation_to(self.grid, "the scans")
+        voxels = np.flatnonzero(_inside(reorient(image.only_volume("Give a 3-D mask."))).ravel("F"))
         if not len(voxels):
             raise InputError(f"{image.name} is empty. Give a mask that is above 0 in the brain.")
         return voxels
@@ -134,7 +134,7 @@ class _Sources:
 
 
 def _inside(mask: Any) -> Any:
-    """Above zero, but for the dust that resampling leaves."""
+    """Above zero, but for the tiny values that interpolation leaves."""
     return mask > 1e-3 * min(mask.max(), 1) if mask.max() > 0 else mask > 0
 
 

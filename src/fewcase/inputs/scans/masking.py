@@ -16,8 +16,8 @@ _OVERSHOOT = 0.05
 """How far interpolation may push a probability outside 0 to 1."""
 
 
-class Survey:
-    """Running tallies over scans, each given as its values at the same voxels."""
+class IntensityStatistics:
+    """Running statistics of scans, which tell what kind they are and where the brain is."""
 
     def __init__(self, n_voxels: int, n_scans: int) -> None:
         self.finite = np.ones(n_voxels, dtype=bool)
@@ -77,7 +77,7 @@ _KEPT_BYTES = 200 * 2**20
 
 
 @dataclass(frozen=True)
-class Masked:
+class MaskedScans:
     values: Floats
     """Shape (n_cases, n_voxels), in single precision."""
     voxels: Ints
@@ -88,22 +88,22 @@ class Masked:
     not_covered: int
 
 
-def read_masked(scans: Scans, mask: Ints | None, reference: Ints) -> Masked:
+def read_masked(scans: Scans, mask: Ints | None, reference: Ints) -> MaskedScans:
     """Read the voxels of the mask, or of one computed here, and those of a reference region."""
-    survey = Survey(scans.grid.size if mask is None else len(mask), len(scans))
+    statistics = IntensityStatistics(scans.grid.size if mask is None else len(mask), len(scans))
     if mask is None:
-        kept = _first_pass(scans, survey)
-        voxels: Ints = np.flatnonzero(survey.brain())
+        kept = _first_pass(scans, statistics)
+        voxels: Ints = np.flatnonzero(statistics.brain())
         values, reference_values = read_voxels(scans, voxels, reference, kept)
-        finite = survey.finite[voxels]
+        finite = statistics.finite[voxels]
     else:
         voxels = mask
         values, reference_values = read_voxels(scans, voxels, reference)
         for scan in values:
-            survey.add(scan)
-        finite = survey.finite
-    kind = survey.kind()
-    if not survey.ever_nonzero.any():
+            statistics.add(scan)
+        finite = statistics.finite
+    kind = statistics.kind()
+    if not statistics.ever_nonzero.any():
         raise InputError("Every scan is empty inside the mask. Check --images and --mask.")
     covered = _covered(values, scans, kind)
     usable = finite & covered
@@ -114,7 +114,7 @@ def read_masked(scans: Scans, mask: Ints | None, reference: Ints) -> Masked:
             "Repair that scan, or remove its row."
         )
     in_all = np.isfinite(reference_values).all(axis=0) & _covered(reference_values, scans, kind)
-    return Masked(
+    return MaskedScans(
         _keep_columns(values, usable),
         voxels[usable].astype(np.int32),
         reference_values.compress(in_all, axis=1),
@@ -126,7 +126,7 @@ def read_masked(scans: Scans, mask: Ints | None, reference: Ints) -> Masked:
 
 
 def read_voxels(
-    scans: Scans, voxels: Ints, reference: Ints, kept: dict[int, "_Packed"] | None = None
+    scans: Scans, voxels: Ints, reference: Ints, kept: dict[int, "_PackedScan"] | None = None
 ) -> tuple[Floats, Floats]:
     """Every scan's values at the voxels, and in the reference region. Empties `kept`."""
     values = np.empty((len(scans), len(voxels)), dtype=np.float32)
@@ -141,7 +141,7 @@ def read_voxels(
 
 
 @dataclass(frozen=True)
-class _Packed:
+class _PackedScan:
     """A scan, without its zeros if they are most of it."""
 
     values: Floats
@@ -149,7 +149,7 @@ class _Packed:
     size: int
 
     @classmethod
-    def of(cls, values: Floats, nonzero: Bools) -> "_Packed":
+    def of(cls, values: Floats, nonzero: Bools) -> "_PackedScan":
         if np.count_nonzero(nonzero) > len(values) / 2:
             return cls(values, None, len(values))
         return cls(values[nonzero], np.packbits(nonzero), len(values))
@@ -166,12 +166,12 @@ class _Packed:
         return whole[voxels]
 
 
-def _first_pass(scans: Scans, survey: Survey) -> dict[int, _Packed]:
+def _first_pass(scans: Scans, statistics: IntensityStatistics) -> dict[int, _PackedScan]:
     kept, room = {}, _KEPT_BYTES
     for case, values in scans.read(range(len(scans)), slice(None), "Finding the brain"):
-        nonzero = survey.add(values)
+        nonzero = statistics.add(values)
         if room > 0:
-            kept[case] = _Packed.of(values, nonzero)
+            kept[case] = _PackedScan.of(values, nonzero)
             room -= kept[case].n_bytes
     return kept
 

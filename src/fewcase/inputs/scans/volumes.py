@@ -18,7 +18,7 @@ from fewcase.core.progress import track
 from fewcase.core.result import Finding
 from fewcase.core.wording import counted
 from fewcase.inputs.paths import is_scan, located, path_in_cell
-from fewcase.inputs.scans.images import Grid, Image, Turn
+from fewcase.inputs.scans.images import Grid, Image, Reorientation
 from fewcase.inputs.tables.header import require_columns
 
 
@@ -28,7 +28,7 @@ class Scans:
 
     grid: Grid
     images: Sequence[Image]
-    turns: Sequence[Turn]
+    reorientations: Sequence[Reorientation]
     image_of: Ints
     volume_of: Ints
 
@@ -51,8 +51,8 @@ class Scans:
                 volumes[names == file] = _volume_numbers(whole[names == file], image)
         whose = "the other scans" if grid is None else "the training scans"
         grid = grid or _commonest([image.grid for image in opened])
-        turns = [image.turn_to(grid, whose) for image in opened]
-        return cls(grid, opened, turns, image_of, volumes.loc[own.index].to_numpy())
+        reorientations = [image.reorientation_to(grid, whose) for image in opened]
+        return cls(grid, opened, reorientations, image_of, volumes.loc[own.index].to_numpy())
 
     def __len__(self) -> int:
         return len(self.image_of)
@@ -77,10 +77,10 @@ class Scans:
         self, wanted: Mapping[int, Mapping[int, list[int]]], voxels: Ints | slice
     ) -> Iterator[tuple[int, NDArray[np.float32]]]:
         for number, cases_at in wanted.items():
-            image, turn = self.images[number], self.turns[number]
+            image, reorient = self.images[number], self.reorientations[number]
             for volume, stored in enumerate(image.volumes()):
                 for case in cases_at.get(volume, ()):
-                    yield case, image.scaled(turn(stored).ravel(order="F")[voxels])
+                    yield case, image.scaled(reorient(stored).ravel(order="F")[voxels])
 
 
 def _file_names(table: pd.DataFrame, images: str, folder: Path) -> pd.Series:

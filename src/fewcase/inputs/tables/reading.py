@@ -52,7 +52,7 @@ def _from_file(path: Path, options: TableOptions, wanted: Collection[str]) -> Ra
             raise InputError(f"{path} is not a workbook, so it has no sheets. Drop --sheet.")
         if suffix in READERS:
             return _from_frame(READERS[suffix](content), options, declared=False)
-        grid, lengths = read_delimited(content, options)
+        grid, lengths = read_delimited(content, options, wanted)
     except (InputError, ImportError):
         raise
     except MemoryError as error:

@@ -11,10 +11,10 @@ from scipy.special import ndtr, softmax
 from fewcase.core.arrays import Floats, Ints
 from fewcase.core.progress import track
 from fewcase.planning.sampling.population import Population, chi_square, even_normal
-from fewcase.planning.sampling.rules import Polynomials, Probe, Rules
+from fewcase.planning.sampling.rules import DecisionRules, EvaluationCases, PolynomialRules
 from fewcase.theory.log_determinant import log_determinant_mean, log_determinant_variance
 
-Trainer = Callable[[Ints, Generator, int], Rules]
+Trainer = Callable[[Ints, Generator, int], DecisionRules]
 """From each class's count, a random stream and a number of studies, to their classifiers."""
 
 _NUMBERS_AT_ONCE = 2**16
@@ -22,7 +22,7 @@ _BAYES_CASES = 2**15
 
 
 @dataclass(frozen=True)
-class Shortfalls:
+class ExcessErrors:
     """Excess error, one value for each simulated study."""
 
     values: Floats
@@ -31,8 +31,8 @@ class Shortfalls:
 
 
 @dataclass(frozen=True)
-class Judge:
-    """Trains and judges `runs` studies at any size, on the same random numbers at every size."""
+class StudySimulator:
+    """Trains and tests `runs` studies at any size, with common random numbers."""
 
     population: Population
     train: Trainer
@@ -44,7 +44,7 @@ class Judge:
     """About how large one study's arrays are."""
     test_cases: int = 1024
     blocks: int = 32
-    """Studies are judged in about this many blocks, each on test cases of its own."""
+    """Studies are tested in about this many blocks, each on test cases of its own."""
 
     @property
     def exact(self) -> bool:
@@ -56,24 +56,24 @@ class Judge:
         """With its standard error."""
         return self.population.best_accuracy(self.seed, _BAYES_CASES)
 
-    def __call__(self, sizes: Sequence[Ints]) -> list[Shortfalls]:
-        """The shortfalls for each of several sets of class counts."""
+    def __call__(self, sizes: Sequence[Ints]) -> list[ExcessErrors]:
+        """The excess errors for each of several sets of class counts."""
         if self.exact:
             return [self._exact(counts) for counts in sizes]
         blocks = list(self._blocks(max(1, self.runs // self.blocks)))
         halves: list[list[Floats]] = [[] for _ in sizes]
         for block in track(blocks, "Simulating", len(blocks)) if len(sizes) > 1 else blocks:
             cases, losses = self._tests[block[0] % len(self._tests)]
-            probe = Probe(cases)
+            test = EvaluationCases(cases)
             for found, counts in zip(halves, sizes, strict=True):
-                found.append(_regrets(self._trained(counts, *block).margins(probe), losses))
+                found.append(_excess_by_half(self._trained(counts, *block).margins(test), losses))
         return [_without_test_noise(found, len(self._tests)) for found in halves]
 
     def _blocks(self, most: int) -> Iterator[tuple[int, int]]:
         step = max(1, min(most, _NUMBERS_AT_ONCE // self.numbers_per_run))
         return enumerate(min(step, self.runs - start) for start in range(0, self.runs, step))
 
-    def _trained(self, counts: Ints, block: int, runs: int) -> Rules:
+    def _trained(self, counts: Ints, block: int, runs: int) -> DecisionRules:
         return self.train(counts, np.random.default_rng([self.seed, 0, block]), runs)
 
     @cached_property
@@ -86,34 +86,34 @@ class Judge:
             tests.append((np.vstack(list(cases)), np.hstack(list(losses))))
         return tests
 
-    def _exact(self, counts: Ints) -> Shortfalls:
+    def _exact(self, counts: Ints) -> ExcessErrors:
         """A linear rule's accuracy on a Gaussian is a normal tail, so it needs no test cases."""
         population, parts = self.population, []
         for block in self._blocks(self.runs):
             rules = self._trained(counts, *block)
-            assert isinstance(rules, Polynomials)
+            assert isinstance(rules, PolynomialRules)
             weights = rules.linear[:, 0]
             seen = weights[None] if population.factors is None else weights @ population.factors
             spread = np.sqrt(np.einsum("csm,csm->cs", seen, seen))
             margins = (population.means @ weights.T + rules.constant[:, 0]) / spread
-            correct = ndtr(margins * (2 * population.owners - 1)[:, None])
+            correct = ndtr(margins * (2 * population.class_of - 1)[:, None])
             parts.append(self.best_accuracy[0] - population.shares @ correct / 2)
         values = np.concatenate(parts)
-        return Shortfalls(values, float(values.std(ddof=1) / np.sqrt(len(values))))
+        return ExcessErrors(values, float(values.std(ddof=1) / np.sqrt(len(values))))
 
 
-def _regrets(margins: Floats, losses: Floats) -> Floats:
+def _excess_by_half(margins: Floats, losses: Floats) -> Floats:
     """Each study's excess error on each half of the test cases, shape (n_studies, 2)."""
     leading = np.maximum(margins.max(axis=1), 0)
-    regrets, half = np.zeros((len(margins), 2)), losses.shape[1] // 2
+    excess, half = np.zeros((len(margins), 2)), losses.shape[1] // 2
     extra = np.zeros((len(losses), 2 * half, 2))
     extra[:, :half, 0], extra[:, half:, 1] = np.split(losses - losses[0], 2, axis=1)
     for k in range(1, len(losses)):
-        regrets += (margins[:, k - 1] == leading).astype(float) @ extra[k]
-    return np.asarray(regrets + losses[0].reshape(2, half).sum(axis=1))
+        excess += (margins[:, k - 1] == leading).astype(float) @ extra[k]
+    return np.asarray(excess + losses[0].reshape(2, half).sum(axis=1))
 
 
-def _without_test_noise(blocks: list[Floats], n_tests: int) -> Shortfalls:
+def _without_test_noise(blocks: list[Floats], n_tests: int) -> ExcessErrors:
     """Narrow the studies' spread by the noise that the two halves of the test cases reveal."""
     halves = np.concatenate(blocks)
     values = halves.mean(axis=1)
@@ -123,11 +123,11 @@ def _without_test_noise(blocks: list[Floats], n_tests: int) -> Shortfalls:
     tests = np.concatenate([np.full(len(block), i % n_tests) for i, block in enumerate(blocks)])
     totals = np.bincount(tests, values - mean)
     error = np.sqrt(totals @ totals * len(totals) / (len(totals) - 1)) / len(values)
-    return Shortfalls(mean + real * (values - mean), float(error))
+    return ExcessErrors(mean + real * (values - mean), float(error))
 
 
 FEWEST_FEATURES = 13
-"""From here on the independent sum has enough terms to be taken as normal."""
+"""From here on, the sum in `ExpectedQdaExcess` has enough terms to be taken as normal."""
 
 
 @dataclass(frozen=True)
@@ -143,8 +143,14 @@ class _Draws:
 
 
 @dataclass(frozen=True)
-class QuadraticMean:
-    """For one Gaussian to a class. Spherical classes may leave out their features of pure noise."""
+class ExpectedQdaExcess:
+    """QDA's expected excess error with one Gaussian to a class, without drawing any matrix.
+
+    At one test case x, (x - b)ᵀ S⁻¹ (x - b) is |x - b|² dof / χ² in whitened features, and ln|S| is
+    the log of that same χ² plus an independent sum. So a new study is drawn for every test case,
+    from a few scalars. That gives the mean over studies, though not their spread. Spherical classes
+    may leave out their features of pure noise.
+    """
 
     population: Population
     n_features: int

@@ -18,7 +18,7 @@ class Population:
 
     means: Floats
     """Shape (n_components, n_features)."""
-    owners: Ints
+    class_of: Ints
     """Each component's class."""
     shares: Floats
     """Each component's share of its class."""
@@ -33,7 +33,7 @@ class Population:
 
     @property
     def n_classes(self) -> int:
-        return int(self.owners.max()) + 1
+        return int(self.class_of.max()) + 1
 
     @property
     def n_features(self) -> int:
@@ -55,7 +55,7 @@ class Population:
         """Each class's cases, divided between its components in proportion to their shares."""
         divided = np.empty(len(self.means), dtype=np.int64)
         for k, count in enumerate(counts):
-            own = self.owners == k
+            own = self.class_of == k
             divided[own] = np.diff(np.round(self.shares[own].cumsum() * count), prepend=0)
         return divided
 
@@ -91,7 +91,7 @@ class Population:
         cases = np.hstack([self.placed(c, z @ self._axes.T) for c, z in enumerate(normal)])
         levels = np.log(self.shares) - self.log_determinants / 2
         joint = softmax(levels[:, None] - self.squared_distances(cases) / 2, axis=1)
-        posterior = np.equal.outer(np.arange(self.n_classes), self.owners) @ joint
+        posterior = np.equal.outer(np.arange(self.n_classes), self.class_of) @ joint
         return cases, posterior * np.repeat(self.shares / (self.n_classes * each), each)
 
     def best_accuracy(self, seed: int, n_cases: int) -> tuple[float, float]:

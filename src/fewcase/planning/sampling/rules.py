@@ -10,7 +10,7 @@ from fewcase.core.arrays import Bools, Floats
 
 
 @dataclass(frozen=True)
-class Probe:
+class EvaluationCases:
     """Test cases, with the products of their features computed at most once."""
 
     cases: Floats
@@ -27,13 +27,15 @@ class Probe:
         return products
 
 
-class Rules(Protocol):
-    def margins(self, probe: Probe) -> Floats:
+class DecisionRules(Protocol):
+    """The classifiers that several simulated studies fitted."""
+
+    def margins(self, test: EvaluationCases) -> Floats:
         """Each class's score less the first's, shape (n_studies, n_classes - 1, n_cases)."""
 
 
 @dataclass(frozen=True)
-class Polynomials:
+class PolynomialRules:
     """Margins constant + linear·x + xᵀ quadratic x. Leading axes: (n_studies, n_classes - 1)."""
 
     constant: Floats
@@ -41,19 +43,19 @@ class Polynomials:
     quadratic: Floats | None = None
     """Matrices, or only their diagonals."""
 
-    def margins(self, probe: Probe) -> Floats:
+    def margins(self, test: EvaluationCases) -> Floats:
         rows, size = self.constant.size, self.linear.shape[2]
-        margins = self.linear.reshape(rows, size) @ probe.cases.T
+        margins = self.linear.reshape(rows, size) @ test.cases.T
         margins += self.constant.reshape(rows, 1)
         if self.quadratic is not None and self.quadratic.ndim == 3:
-            margins += self.quadratic.reshape(rows, size) @ np.square(probe.cases.T)
+            margins += self.quadratic.reshape(rows, size) @ np.square(test.cases.T)
         elif self.quadratic is not None:
             i, j = np.triu_indices(size)
             pairs = self.quadratic.reshape(rows, -1)[:, i * size + j] * np.where(i == j, 1, 2)
-            margins += pairs @ probe.products
+            margins += pairs @ test.products
         return np.asarray(margins).reshape(*self.constant.shape, -1)
 
-    def unselected(self, kept: Bools) -> "Polynomials":
+    def unselected(self, kept: Bools) -> "PolynomialRules":
         """Rules on twice the features: each that was not `kept` moves to the second half."""
         moves = np.concatenate([np.eye(kept.shape[1]) * k[:, None] for k in (kept, ~kept)], axis=2)
         quadratic = self.quadratic
@@ -61,9 +63,9 @@ class Polynomials:
             quadratic = moves.mT[:, None] @ quadratic @ moves[:, None]
         elif quadratic is not None:
             quadratic = quadratic @ moves
-        return Polynomials(self.constant, self.linear @ moves, quadratic)
+        return PolynomialRules(self.constant, self.linear @ moves, quadratic)
 
-    def condensed(self, basis: Floats, kept: Bools | None = None) -> "Polynomials":
+    def condensed(self, basis: Floats, kept: Bools | None = None) -> "PolynomialRules":
         """Linear rules on the signal axes and n_classes - 1 axes of noise, for spherical classes.
 
         `basis`, shape (n_informative, n_signal), holds the signal axes in the leading features;
@@ -79,7 +81,7 @@ class Polynomials:
             noise, constant = noise + covariance, constant + mean
         size = np.einsum("skk->s", noise + gram(signal))[:, None, None]
         factor = cholesky(noise + (1e-12 * size + 1e-300) * np.eye(noise.shape[1]))
-        return Polynomials(constant, np.concatenate([signal, factor], axis=2))
+        return PolynomialRules(constant, np.concatenate([signal, factor], axis=2))
 
 
 def _boundary_moments(quadratic: Floats, axes: Floats) -> tuple[Floats, Floats]:

@@ -14,7 +14,14 @@ from fewcase.core.arrays import Bools, Floats, Ints, batches
 from fewcase.models.gaussian.densities import Regulariser
 from fewcase.models.gaussian.em import N_STARTS, Mixtures, subclass_memberships
 from fewcase.planning.sampling.population import Population, bartlett, chi_square
-from fewcase.planning.sampling.rules import Polynomials, Probe, Rules, cholesky, gram, inverse
+from fewcase.planning.sampling.rules import (
+    DecisionRules,
+    EvaluationCases,
+    PolynomialRules,
+    cholesky,
+    gram,
+    inverse,
+)
 
 MODELS = ("lda", "qda", "naive-bayes", "mixture")
 _EM_NUMBERS = 2**17
@@ -36,14 +43,14 @@ def class_counts(per_class: int, ratio: Floats) -> Ints:
 
 def gaussian_rules(
     model: str, population: Population, counts: Ints, rng: Generator, runs: int
-) -> Polynomials:
+) -> PolynomialRules:
     """LDA, QDA or naive Bayes, fitted in each of `runs` studies of the population."""
     sizes, diagonal = population.component_counts(counts), model == "naive-bayes"
     means: list[Floats] = []
     scatters: list[Floats] = []
     for k, count in enumerate(counts):
         centres, scatter = [], np.zeros(())
-        own = np.flatnonzero((population.owners == k) & (sizes > 0))
+        own = np.flatnonzero((population.class_of == k) & (sizes > 0))
         for c in own:
             error = rng.standard_normal((runs, population.n_features)) / np.sqrt(sizes[c])
             centres.append(population.placed(c, error))
@@ -58,7 +65,7 @@ def gaussian_rules(
     return _fitted(model, np.stack(means, axis=1), scatters, counts)
 
 
-def rules_at_means(model: str, means: Floats, counts: Ints, rng: Generator) -> Polynomials:
+def rules_at_means(model: str, means: Floats, counts: Ints, rng: Generator) -> PolynomialRules:
     """The same for unit Gaussian classes whose estimated means are already drawn."""
     diagonal = model == "naive-bayes"
     scatters = [_scatter(rng, means[:, 0].shape, count - 1, None, diagonal) for count in counts]
@@ -70,16 +77,16 @@ class _FittedMixtures:
     batches: list[list[Mixtures]]
     """For each batch of studies, each class's mixtures."""
 
-    def margins(self, probe: Probe) -> Floats:
+    def margins(self, test: EvaluationCases) -> Floats:
         scores = np.concatenate(
-            [np.stack([m.log_density(probe.cases) for m in batch], 1) for batch in self.batches]
+            [np.stack([m.log_density(test.cases) for m in batch], 1) for batch in self.batches]
         )
         return np.asarray(scores[:, 1:] - scores[:, :1])
 
 
 def mixture_rules(
     n_components: Ints, population: Population, counts: Ints, rng: Generator, runs: int
-) -> Rules:
+) -> DecisionRules:
     """Mixtures with `n_components[k]` components in class k, fitted by EM to drawn cases."""
     sizes, n_features = population.component_counts(counts), population.n_features
     # With a stream for each component of each study, a larger study extends a smaller one.
@@ -88,7 +95,7 @@ def mixture_rules(
 
     def fitted(k: int, seeds: Ints) -> Mixtures:
         parts = []
-        for c in np.flatnonzero(population.owners == k):
+        for c in np.flatnonzero(population.class_of == k):
             streams = (np.random.default_rng(seed) for seed in seeds[:, c])
             normal = [stream.standard_normal((sizes[c], n_features)) for stream in streams]
             parts.append(population.placed(c, np.stack(normal)))
@@ -112,12 +119,12 @@ def _scatter(
     return np.asarray(np.square(root).sum(axis=2)) if diagonal else root @ root.mT
 
 
-def _fitted(model: str, means: Floats, scatters: list[Floats], counts: Ints) -> Polynomials:
+def _fitted(model: str, means: Floats, scatters: list[Floats], counts: Ints) -> PolynomialRules:
     if model == "lda":
         gaps, middles = means[:, 1:] - means[:, :1], (means[:, 1:] + means[:, :1]) / 2
         pooled = sum(scatters[1:], scatters[0])
         linear = np.linalg.solve(pooled, gaps.mT).mT * (counts - 1).sum()
-        return Polynomials(-np.einsum("skm,skm->sk", linear, middles), linear)
+        return PolynomialRules(-np.einsum("skm,skm->sk", linear, middles), linear)
     covariances = np.stack([s / (n - 1) for s, n in zip(scatters, counts, strict=True)], axis=1)
     if model == "qda":
         precisions, volumes = np.linalg.inv(covariances), np.linalg.slogdet(covariances)[1]
@@ -126,12 +133,14 @@ def _fitted(model: str, means: Floats, scatters: list[Floats], counts: Ints) -> 
         precisions, volumes = 1 / covariances, np.log(covariances).sum(axis=2)
         linear = precisions * means
     constant = -(np.einsum("skm,skm->sk", linear, means) + volumes) / 2
-    return Polynomials(*(term[:, 1:] - term[:, :1] for term in (constant, linear, -precisions / 2)))
+    return PolynomialRules(
+        *(term[:, 1:] - term[:, :1] for term in (constant, linear, -precisions / 2))
+    )
 
 
 def pooled_rules(
     signal: Floats, n_features: int, counts: Ints, rng: Generator, runs: int
-) -> Polynomials:
+) -> PolynomialRules:
     """Condensed rules, for class means `signal` on the first few of `n_features` axes."""
     n_classes, n_signal = signal.shape
     # The means' errors on all other axes matter only through their inner products.
@@ -144,7 +153,7 @@ def pooled_rules(
 
 def pooled_rules_at_means(
     means: Floats, n_features: int, counts: Ints, rng: Generator
-) -> Polynomials:
+) -> PolynomialRules:
     """LDA for estimated means that are 0 past their leading axes; n_features ≥ n_classes - 1.
 
     Write the gaps between means as T U, with orthonormal rows U. Partitioning the inverse of the
@@ -165,7 +174,7 @@ def pooled_rules_at_means(
     tilt = _product(gain, inverse(bartlett(rng, runs, rank, spare + rank)).mT)
     leading = _product(gain, along) + _product(tilt, across)
     linear = np.concatenate([leading, _product(tilt, beyond)], axis=2)
-    return Polynomials(-np.einsum("skm,skm->sk", leading, middles), linear)
+    return PolynomialRules(-np.einsum("skm,skm->sk", leading, middles), linear)
 
 
 def _product(square: Floats, rows: Floats) -> Floats:

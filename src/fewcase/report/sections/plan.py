@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from fewcase.core.wording import counted
 from fewcase.planning.planned_study import PlannedStudy
-from fewcase.planning.result import Goal, Option, Plan, Size
+from fewcase.planning.result import Goal, Plan, Requirement, SampleSize
 from fewcase.report.figures import COLOURS, GREY, axes_or_new, finish
 from fewcase.report.section import Section, Table
 
@@ -73,7 +73,7 @@ def _facts(plan: Plan) -> Table:
     return Table((), [*facts, ("Steep descent ends", proxy)])
 
 
-def _options(heading: str, options: Sequence[tuple[str, Option]]) -> Table:
+def _options(heading: str, options: Sequence[tuple[str, Requirement]]) -> Table:
     rows = [
         (name, "unreachable", "", "")
         if option.per_class is None
@@ -132,7 +132,7 @@ def classifier_words(design: PlannedStudy) -> str:
     return f"{MODEL_WORDS[design.model]} on {features}"
 
 
-def size_words(size: Size) -> str:
+def size_words(size: SampleSize) -> str:
     if len(set(size.counts)) == 1:
         return f"{size.per_class:,} cases per class ({size.total:,} in all)"
     counts = " + ".join(f"{count:,}" for count in size.counts)

@@ -1,7 +1,7 @@
 """CSV, TSV and their kin."""
 
 import csv
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from io import BytesIO, TextIOWrapper
 from itertools import islice
 from typing import AnyStr
@@ -16,17 +16,22 @@ from fewcase.core.options import TableOptions
 from fewcase.inputs.tables.formats.cells import CellGrid, grid_of_rows
 from fewcase.inputs.tables.formats.text import encoding_of
 from fewcase.inputs.tables.limits import MOST_COLUMNS, check_cells, check_shape
+from fewcase.inputs.tables.words import name_key
 
 _SEPARATORS = [",", ";", "\t", "|", " "]
 _LONG_LINE = 2000
 _HEAD, _SAMPLE_LINES, _SAMPLE_WIDTH = 150, 40, 120
 
 
-def read_delimited(content: bytes, options: TableOptions) -> tuple[CellGrid, Ints]:
-    """The cells, and how many each line has."""
+def read_delimited(
+    content: bytes, options: TableOptions, wanted: Collection[str]
+) -> tuple[CellGrid, Ints]:
+    """The cells, and how many each line has. `wanted` are names to expect in the header."""
     encoding = options.encoding or encoding_of(content)
     try:
-        separator, quote = _dialect(TextIOWrapper(BytesIO(content), encoding), options.separator)
+        separator, quote = _dialect(
+            TextIOWrapper(BytesIO(content), encoding), options.separator, wanted
+        )
     except LookupError as error:
         raise InputError(f"There is no encoding {encoding!r}. Try utf-8 or cp1252.") from error
     n_lines = max(map(content.count, b"\r\n"))
@@ -53,7 +58,7 @@ def read_delimited(content: bytes, options: TableOptions) -> tuple[CellGrid, Int
     return grid_of_rows(rows(), options.transpose, typed=False), np.array(lengths, dtype=int)
 
 
-def _dialect(text: TextIOWrapper, given: str | None) -> tuple[str, str]:
+def _dialect(text: TextIOWrapper, given: str | None, wanted: Collection[str]) -> tuple[str, str]:
     """The separator and the quotation mark."""
     if given is not None:
         separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(given, given)
@@ -63,12 +68,25 @@ def _dialect(text: TextIOWrapper, given: str | None) -> tuple[str, str]:
     from clevercsv import Detector  # slow to import, and only text files need it
 
     lines = (_start(line).strip(" \n").replace("\0", "") for line in text)
+    head = list(islice(filter(None, lines), _HEAD))
     # The end of the head is past any notes above the table.
-    sample = "\n".join(list(islice(filter(None, lines), _HEAD))[-_SAMPLE_LINES:])
-    dialect = Detector().detect(sample, delimiters=_SEPARATORS)
+    sample = "\n".join(head[-_SAMPLE_LINES:])
+    dialect = Detector().detect(sample, delimiters=_likely_separators(head, wanted))
     if dialect is None:
         return ",", '"'
     return dialect.delimiter or ",", "'" if dialect.quotechar == "'" else '"'
+
+
+def _likely_separators(head: Sequence[str], wanted: Collection[str]) -> list[str]:
+    """Short lines such as "1,5;a" split evenly in two ways, and only the header can decide."""
+    keys, short = set(map(name_key, wanted)), all(len(line) < _SAMPLE_WIDTH / 2 for line in head)
+    likely = [
+        separator
+        for separator in (_SEPARATORS if short else ())
+        if 2 * sum(separator in line for line in head) > len(head)
+        and any(name_key(c.strip("\"' ")) in keys for line in head for c in line.split(separator))
+    ]
+    return likely or _SEPARATORS
 
 
 def _start(line: str) -> str:
