@@ -12,6 +12,12 @@ from fewcase.core.wording import listed
 from fewcase.planning.options import PlanOptions, Ratio
 from fewcase.planning.sampling.training import MODELS, class_counts, fewest_cases
 
+MOST_CLASSES = 20
+MOST_FEATURES = {"lda": 10**7, "qda": 10**5, "naive-bayes": 10**5, "mixture": 50}
+MOST_INFORMATIVE = {"lda": 10_000, "qda": 100, "naive-bayes": 10_000}
+_MOST_COMPONENTS = 5
+_STEEPEST_RATIO = 1000
+
 
 def whole(value: Any, name: str, low: int, high: int) -> int:
     """`value` as an integer from `low` to `high`."""
@@ -30,13 +36,6 @@ def fraction(value: Any, name: str, low: float, high: float, *, chance: bool = F
     percent = isinstance(value, Real) and float(value) >= 1 and low < float(value) / 100 <= high
     hint = f" For {value:g}%, write {value / 100:g}." if percent else ""
     raise InputError(f"{name} must be {span}; got {value}.{hint}")
-
-
-MOST_CLASSES = 20
-MOST_FEATURES = {"lda": 10**7, "qda": 10**5, "naive-bayes": 10**5, "mixture": 50}
-MOST_INFORMATIVE = {"lda": 10_000, "qda": 100, "naive-bayes": 10_000}
-_MOST_COMPONENTS = 5
-_STEEPEST_RATIO = 1000
 
 
 @dataclass(frozen=True)
@@ -115,9 +114,8 @@ def class_ratio(ratio: Ratio, n_classes: int | None) -> tuple[float, ...]:
     if ratio is None:
         return (1.0,) * (n_classes or 2)
     try:
-        parts: Floats = np.array(
-            ratio.split(":") if isinstance(ratio, str) else ratio, float
-        ).ravel()
+        given = ratio.split(":") if isinstance(ratio, str) else ratio
+        parts: Floats = np.array(given, float).ravel()
     except (TypeError, ValueError):
         parts = np.array([np.nan])
     if len(parts) == 1:

@@ -33,6 +33,9 @@ from fewcase.planning.scenario import Scenario, scenario, separated_classes
 from fewcase.theory.proxy import proxy_size
 
 ACCURACIES = (0.70, 0.75, 0.80, 0.85, 0.90, 0.95)
+_MANY_FEATURES = 50
+_INFORMATIVE = (5, 10, 20, 50)
+_ROUGH_EFFORT = 1 / 8
 
 
 @takes(PlanOptions)
@@ -57,7 +60,7 @@ def plan(options: PlanOptions) -> Plan:
     (57, 0.83)
     """
     design = PlannedStudy.checked(options)
-    goal = _goal(design, options.within, options.target, options.assurance)
+    goal = _goal(design, options)
     accuracies = _accuracies(design, options.accuracy, options.auc)
     precision = fraction(options.precision, "The precision", 0.001, 0.25)
     cases = None if options.cases is None else _checked_cases(design, options.cases)
@@ -104,9 +107,8 @@ def _difficulty(answer: Requirement) -> tuple[float, float]:
     return answer.per_class, answer.best_accuracy - answer.expected_accuracy
 
 
-def _goal(
-    design: PlannedStudy, within: float | None, target: float | None, assurance: float | None
-) -> Goal:
+def _goal(design: PlannedStudy, options: PlanOptions) -> Goal:
+    within, target, assurance = options.within, options.target, options.assurance
     if assurance is not None:
         assurance = fraction(assurance, "The assurance", 0.05, 0.99)
     if target is None:
@@ -143,11 +145,6 @@ def _checked_cases(design: PlannedStudy, cases: int) -> int:
             + (", or select fewer features with --informative." if selects else ".")
         )
     return cases
-
-
-_MANY_FEATURES = 50
-_INFORMATIVE = (5, 10, 20, 50)
-_ROUGH_EFFORT = 1 / 8
 
 
 class SizeSearch:

@@ -13,6 +13,8 @@ from fewcase.theory.proxy import ProxySize
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+RANGE = (0.1, 0.9)
+"""The quantiles between which single studies are said to land."""
 
 
 @dataclass(frozen=True)
@@ -57,10 +59,6 @@ def wilson_trials(rate: float, half_width: float) -> float:
     slack = rate * (1 - rate) - 2 * half_width**2
     root = math.sqrt(slack**2 + half_width**2 * (1 - 4 * half_width**2))
     return float(Z**2 * (slack + root) / (2 * half_width**2))
-
-
-RANGE = (0.1, 0.9)
-"""The quantiles between which single studies are said to land."""
 
 
 @dataclass(frozen=True)

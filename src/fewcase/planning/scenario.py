@@ -1,7 +1,8 @@
 """A planned study at one best accuracy: what its classifier would lose at each sample size."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 from numpy.random import Generator
@@ -148,9 +149,7 @@ class _ManyFeatureQda(Scenario):
     def excess_error(self, per_class: int, assurance: float | None = None) -> float:
         if assurance is not None:
             return super().excess_error(per_class, assurance)
-        if per_class not in self._means:
-            self._means[per_class] = self._mean(self.design.counts(per_class))
-        return self._means[per_class]
+        return self._mean(per_class)
 
     def _simulated(self, per_class: int) -> Floats:
         small, M = self._surrogate.design.n_features, self.design.n_features
@@ -165,13 +164,10 @@ class _ManyFeatureQda(Scenario):
         )
 
     @cached_property
-    def _means(self) -> dict[int, float]:
-        return {}
-
-    @cached_property
-    def _mean(self) -> ExpectedQdaExcess:
+    def _mean(self) -> Callable[[int], float]:
         draws = round(2**19 * self.effort / self.design.n_classes**0.5)
-        return ExpectedQdaExcess(self.signal, self.design.n_features, draws, self.seed)
+        mean = ExpectedQdaExcess(self.signal, self.design.n_features, draws, self.seed)
+        return cache(lambda per_class: mean(self.design.counts(per_class)))
 
     @cached_property
     def _surrogate(self) -> Scenario:
@@ -204,10 +200,8 @@ def separated_classes(
         if abs(miss) < 1e-4:
             break
         step = miss * (distance - last[0]) / (last[1] - miss)
-        last, distance = (
-            (distance, miss),
-            float(np.clip(distance + step, distance / 3, distance * 2)),
-        )
+        last = distance, miss
+        distance = float(np.clip(distance + step, distance / 3, distance * 2))
     return population
 
 

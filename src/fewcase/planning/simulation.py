@@ -32,6 +32,7 @@ from fewcase.theory.proxy import Formula, first_size, proxy_mse
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+_MOST_FEATURES = {"lda": 1000, "naive-bayes": 1000, "qda": 200, "mixture": 200}
 
 
 @dataclass(frozen=True)
@@ -196,19 +197,9 @@ class SimulatedCurve(Result):
         import pandas as pd
 
         overlay = self.overlay()
-        return pd.DataFrame(
-            {
-                "per_class": self.sizes,
-                "error": self.error,
-                "standard_error": self.standard_error,
-                "relative_excess": overlay.relative_excess,
-                "excess_decibels": overlay.excess_decibels,
-                "proxy_decibels": overlay.proxy_decibels,
-            }
-        )
-
-
-_MOST_FEATURES = {"lda": 1000, "naive-bayes": 1000, "qda": 200, "mixture": 200}
+        own = {"per_class": self.sizes, "error": self.error, "standard_error": self.standard_error}
+        fitted = ("relative_excess", "excess_decibels", "proxy_decibels")
+        return pd.DataFrame(own | {name: getattr(overlay, name) for name in fitted})
 
 
 def simulate_curve(

@@ -66,7 +66,8 @@ class Preset(Stored):
     @property
     def measures(self) -> list[str]:
         """What is measured on each channel."""
-        return self.meter.measures([band.name for band in self.bands])
+        per_band = [band.name + suffix for suffix in self.meter.suffixes for band in self.bands]
+        return [*self.meter.statistics, *per_band]
 
     def feature_names(self, channels: Sequence[str]) -> list[str]:
         return [f"{channel}_{measure}" for channel in channels for measure in self.measures]
@@ -120,6 +121,8 @@ class Meter(ABC):
     """Seconds that a filter needs on each side of a piece."""
     statistics: ClassVar[Sequence[str]] = ()
     """What is measured in each window besides its spectrum."""
+    suffixes: ClassVar[Sequence[str]] = ("",)
+    """Of the names of each band's features."""
     equalises_lengths: ClassVar[bool] = True
     """Whether cases are cut to one length by default, where the classes differ in length."""
 
@@ -135,11 +138,6 @@ class Meter(ABC):
     @abstractmethod
     def bands(window: float, ceiling: float) -> tuple[Band, ...]:
         """For windows of so many seconds, and signals that hold frequencies up to `ceiling`."""
-
-    @classmethod
-    @abstractmethod
-    def measures(cls, bands: Sequence[str]) -> list[str]:
-        """The names of one channel's features."""
 
     @classmethod
     @abstractmethod
@@ -231,7 +229,7 @@ class WelchMeter(Meter):
         "On each of {channels}, log and relative power in the bands {bands} were estimated by "
         "Welch's method, with Hann windows of {window:g} s that overlapped by half."
     )
-    longest_window, hop = 2.0, 0.5
+    longest_window, hop, suffixes = 2.0, 0.5, ("_log", "_relative")
 
     @staticmethod
     def bands(window: float, ceiling: float) -> tuple[Band, ...]:
@@ -239,10 +237,6 @@ class WelchMeter(Meter):
         every = (Band("delta", 1, 4), *_MIDDLE, Band("gamma", 30, 40))
         # A window must hold a whole cycle of a band's slowest wave.
         return tuple(b for b in every if b.low * window >= 1 and b.high <= max(ceiling, 30))
-
-    @classmethod
-    def measures(cls, bands: Sequence[str]) -> list[str]:
-        return [f"{name}_{kind}" for kind in ("log", "relative") for name in bands]
 
     @classmethod
     def log_powers(cls, features: Floats) -> Floats:
@@ -286,10 +280,6 @@ class SalazarMeter(Meter):
     @staticmethod
     def bands(window: float, ceiling: float) -> tuple[Band, ...]:
         return (Band("delta", 0.5, 4), *_MIDDLE)
-
-    @classmethod
-    def measures(cls, bands: Sequence[str]) -> list[str]:
-        return [*cls.statistics, *bands]
 
     @classmethod
     def log_powers(cls, features: Floats) -> Floats:

@@ -17,6 +17,12 @@ from fewcase.inputs.eeg.channels import eeg_channels, key, plain_name, plain_nam
 
 _BAD = re.compile(r"(comment/)?bad", re.IGNORECASE)
 _BREAK = re.compile(r"(comment/)?(edge\b|boundary|new segment|dc correction)", re.IGNORECASE)
+Reader = Callable[[int, int], Floats]
+"""Gives the samples from start to stop, shape (channels, samples)."""
+Span = tuple[int, int]
+_BRAIN_KINDS = (2, 802, 803, 902)  # FIF's codes for EEG, stereo-EEG, deep brain and ECoG
+_READ_AHEAD = 2**18
+_UNFILTERED = 0.475  # of the sampling rate: above it, the anti-aliasing filter takes its share
 
 
 @dataclass(frozen=True)
@@ -31,15 +37,6 @@ def bad_spans(marks: Sequence[Annotation]) -> list[tuple[float, float]]:
     """Spans marked bad, in order. A break in the recording is one of no length."""
     bad = [(m.onset, m.onset + m.duration) for m in marks if _BAD.match(m.name)]
     return sorted(bad + [(m.onset, m.onset) for m in marks if _BREAK.match(m.name)])
-
-
-Reader = Callable[[int, int], Floats]
-"""Gives the samples from start to stop, shape (channels, samples)."""
-Span = tuple[int, int]
-
-_BRAIN_KINDS = (2, 802, 803, 902)  # FIF's codes for EEG, stereo-EEG, deep brain and ECoG
-_READ_AHEAD = 2**18
-_UNFILTERED = 0.475  # of the sampling rate: above it, the anti-aliasing filter takes its share
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,11 @@ FAULTS = {
     "eeg-no-signal": "Cases left out for having too little usable signal",
     "eeg-duplicate": "Cases left out because their signal is a copy of an earlier case's",
 }
+_MOST_CHANNELS_LOST = 0.25
+_MOST_IMPUTED = 0.2
+_UNEQUAL = 1.15
+_SHORTEST_SHARE = 0.05
+_NEARLY_ENOUGH = 0.8
 
 
 @dataclass
@@ -87,13 +92,6 @@ def check_classes(offered: Trials, kept: Trials, unused: Sequence[str]) -> None:
 
 def _per_class(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{n:,} of {name!r}" if name else f"{n:,}" for name, n in counts.items())
-
-
-_MOST_CHANNELS_LOST = 0.25
-_MOST_IMPUTED = 0.2
-_UNEQUAL = 1.15
-_SHORTEST_SHARE = 0.05
-_NEARLY_ENOUGH = 0.8
 
 
 def has_signal(measured: Measurements, classes: pd.Series) -> Bools:

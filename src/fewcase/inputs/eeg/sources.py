@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fewcase.core import errors as extras
 from fewcase.core.cases import Rows
-from fewcase.core.errors import InputError
+from fewcase.core.errors import InputError, require
 from fewcase.core.options import EEGOptions, TableOptions, comma_separated
 from fewcase.core.progress import track
 from fewcase.core.views import check_order
@@ -35,6 +34,7 @@ from fewcase.inputs.tables.header import require_columns
 from fewcase.inputs.tables.rows import read_rows
 
 COLUMN = "file"
+_MAIN_FILE = {".eeg": ".vhdr", ".vmrk": ".vhdr", ".fdt": ".set"}
 
 
 @dataclass(frozen=True)
@@ -127,16 +127,13 @@ def _with_column(
     return replace(rows, table=rows.table.assign(**{role: values})), list(recordings)
 
 
-_MAIN_FILE = {".eeg": ".vhdr", ".vmrk": ".vhdr", ".fdt": ".set"}
-
-
 def open_recording(item: Any, folder: Path, number: int, wanted: Sequence[str] = ()) -> Recording:
     """`item` is a path relative to `folder`, or an MNE `Raw` or `Epochs`."""
     if not isinstance(item, str | PathLike):
         if not are_recordings([item]):
             raise InputError(f"Recording {number} is missing. Give a file, a Raw or an Epochs.")
         return (from_epochs if hasattr(item, "event_id") else from_raw)(item, f"Recording {number}")
-    extras.require("eeg")
+    require("eeg")
     path = path_in_cell(item, folder)
     if path.suffix.lower() in _MAIN_FILE:
         path = path.with_suffix(_MAIN_FILE[path.suffix.lower()])

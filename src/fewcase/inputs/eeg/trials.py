@@ -190,12 +190,8 @@ class Trials:
         return pd.Series([""] * len(self.intervals) if labels is None else labels, dtype=object)
 
     def keep(self, kept: Bools) -> "Trials":
-        return Trials(
-            self.rows.only(kept),
-            list(compress(self.intervals, kept)),
-            self.recording_of[kept],
-            self.within_recordings,
-        )
+        rows, intervals = self.rows.only(kept), list(compress(self.intervals, kept))
+        return Trials(rows, intervals, self.recording_of[kept], self.within_recordings)
 
 
 def find_trials(

@@ -22,6 +22,12 @@ from fewcase.inputs.scans.images import Grid, Image
 from fewcase.inputs.tables.formats.text import decoded
 
 _MOST_REGIONS = 5000
+_SUFFIXES = (".txt", ".tsv", ".csv", ".xml", ".json")
+_WHOLE = re.compile(r"-?\d+([.,]0+)?")
+_NUMBER = re.compile(r"[-+]?\d*[.,]?\d+")
+_VALUE_HEADINGS = ("index", "value", "label", "id", "roi label", "number")
+_NAME_HEADINGS = ("name", "region", "roi name", "label")
+Cells = Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -91,15 +97,6 @@ def resampled(volume: NDArray[Any], own: Grid, grid: Grid) -> NDArray[Any]:
     matrix[:3, 3] += np.linalg.solve(own.affine[:3, :3], np.full(3, 1e-3))
     found = affine_transform(volume, matrix, output_shape=grid.shape, order=0, mode="grid-constant")
     return np.asarray(found.ravel(order="F"))
-
-
-_SUFFIXES = (".txt", ".tsv", ".csv", ".xml", ".json")
-_WHOLE = re.compile(r"-?\d+([.,]0+)?")
-_NUMBER = re.compile(r"[-+]?\d*[.,]?\d+")
-_VALUE_HEADINGS = ("index", "value", "label", "id", "roi label", "number")
-_NAME_HEADINGS = ("name", "region", "roi name", "label")
-
-Cells = Sequence[str]
 
 
 def names_file_beside(atlas: Path) -> Path | None:

@@ -23,6 +23,8 @@ from fewcase.inputs.scans.volumes import Scans
 from fewcase.inputs.tables.header import require_columns
 from fewcase.inputs.tables.rows import read_rows
 
+_TOP_SHARE = 0.03
+
 
 @dataclass(frozen=True)
 class VoxelNames(Stored, Sequence[str]):
@@ -91,9 +93,6 @@ class VolumeExtraction(Stored):
 def _listing(files: Sequence[Any]) -> pd.DataFrame:
     """One row for each volume."""
     return pd.DataFrame({"file": [str(f) for f in files for _ in range(Image.open(f).n_volumes)]})
-
-
-_TOP_SHARE = 0.03
 
 
 def normalise(values: Floats, method: str, reference: Floats, name: Callable[[int], str]) -> None:

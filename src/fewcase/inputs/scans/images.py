@@ -19,6 +19,7 @@ from fewcase.core.stored import Stored
 # Corners this close are in the same place, and differ only by how the header was rounded.
 _ROUNDING_VOXELS = 0.1
 _ROUNDING_MM = 0.25
+_MOST_EXPANSION = 1100  # deflate cannot shrink anything by more
 
 
 @dataclass(frozen=True)
@@ -76,9 +77,6 @@ class Grid(Stored):
     def extent(self) -> str:
         spacing = "×".join(f"{mm:.4g}" for mm in self.spacing)
         return f"{'×'.join(map(str, self.shape))} voxels of {spacing} mm"
-
-
-_MOST_EXPANSION = 1100  # deflate cannot shrink anything by more
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,8 @@ _BRIGHT_IN = 0.1
 """A voxel that is bright in this share of intensity images is in the brain."""
 _OVERSHOOT = 0.05
 """How far interpolation may push a probability outside 0 to 1."""
+_KEPT_BYTES = 200 * 2**20
+"""While the mask is unknown, scans are kept up to this size. Any others are read again."""
 
 
 class IntensityStatistics:
@@ -70,10 +72,6 @@ class IntensityStatistics:
         if self.kind() == "intensity":
             return np.asarray(self._bright >= _BRIGHT_IN * len(self._scans))
         return self.ever_nonzero
-
-
-_KEPT_BYTES = 200 * 2**20
-"""While the mask is unknown, scans are kept up to this size. Any others are read again."""
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,8 @@ from fewcase.inputs.paths import is_scan, located, path_in_cell
 from fewcase.inputs.scans.images import Grid, Image, Reorientation
 from fewcase.inputs.tables.header import require_columns
 
+_SAMPLED_VOXELS = 2000
+
 
 @dataclass(frozen=True)
 class Scans:
@@ -114,9 +116,6 @@ def _commonest(grids: Sequence[Grid]) -> Grid:
 
 def _path(cell: Any, folder: Path) -> str | None:
     return str(path_in_cell(cell, folder)) if str(cell).strip() else None
-
-
-_SAMPLED_VOXELS = 2000
 
 
 def with_default_blocks(rows: Rows, scans: Scans, values: Floats) -> Rows:

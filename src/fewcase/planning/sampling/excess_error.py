@@ -19,6 +19,8 @@ Trainer = Callable[[Ints, Generator, int], DecisionRules]
 
 _NUMBERS_AT_ONCE = 2**16
 _BAYES_CASES = 2**15
+FEWEST_FEATURES = 13
+"""From here on, the sum in `ExpectedQdaExcess` has enough terms to be taken as normal."""
 
 
 @dataclass(frozen=True)
@@ -126,23 +128,6 @@ def _without_test_noise(blocks: list[Floats], n_tests: int) -> ExcessErrors:
     return ExcessErrors(mean + real * (values - mean), float(error))
 
 
-FEWEST_FEATURES = 13
-"""From here on, the sum in `ExpectedQdaExcess` has enough terms to be taken as normal."""
-
-
-@dataclass(frozen=True)
-class _Draws:
-    """All that does not depend on the class sizes; each has shape (n_classes, n_draws)."""
-
-    losses: Floats
-    distances: Floats
-    along: Floats
-    across: Floats
-    variance: Floats
-    volume: Floats
-
-
-@dataclass(frozen=True)
 class ExpectedQdaExcess:
     """QDA's expected excess error with one Gaussian to a class, without drawing any matrix.
 
@@ -152,42 +137,37 @@ class ExpectedQdaExcess:
     may leave out their features of pure noise.
     """
 
-    population: Population
-    n_features: int
-    draws: int
-    seed: int | tuple[int, int]
-
-    def __call__(self, counts: Ints) -> float:
-        drawn, M = self._draws, self.n_features
-        rng, n = np.random.default_rng(np.append(self.seed, 2)), counts.astype(float)
-        spreads = np.sqrt(log_determinant_variance(n, M - 1))
-        levels = log_determinant_mean(n, M - 1) + self.population.log_determinants
-        costs = np.empty_like(drawn.losses)
-        for k in range(len(n)):
-            squares = np.square(drawn.distances[k] + drawn.along[k] / np.sqrt(n[k]))
-            squares += drawn.across[k] / n[k]
-            variance = chi_square(rng, n[k] - M, drawn.variance[k]) / (n[k] - 1)
-            costs[k] = squares / variance + np.log(variance) + levels[k]
-            costs[k] += drawn.volume[k] * spreads[k]
-        return float(np.sum(drawn.losses * (costs == costs.min(axis=0))) / costs.shape[1])
-
-    @cached_property
-    def _draws(self) -> _Draws:
-        rng, population = np.random.default_rng(np.append(self.seed, 3)), self.population
-        n_classes, n_drawn = population.means.shape
+    def __init__(
+        self, population: Population, n_features: int, draws: int, seed: int | tuple[int, int]
+    ) -> None:
+        """Draw all that does not depend on the class sizes, each of shape (n_classes, draws)."""
+        self.population, self.n_features, self.seed = population, n_features, seed
+        rng, (n_classes, n_drawn) = (
+            np.random.default_rng(np.append(seed, 3)),
+            population.means.shape,
+        )
         # The axes are in order of influence, for the first are covered most evenly.
         size = n_drawn + 3 * n_classes + 1
-        normal = even_normal(rng, n_classes, -(-self.draws // n_classes), size)
+        normal = even_normal(rng, n_classes, -(-draws // n_classes), size)
         cases = np.vstack([population.placed(k, z[:, :n_drawn]) for k, z in enumerate(normal)])
         others = np.ascontiguousarray(normal.reshape(-1, size)[:, n_drawn:].T)
-        variance, along, volume = np.split(others[:-1], 3)
+        self._variance, self._along, self._volume = np.split(others[:-1], 3)
         squares = population.squared_distances(cases)
         posterior = softmax(-(squares + population.log_determinants[:, None]) / 2, axis=0)
-        return _Draws(
-            losses=posterior.max(axis=0) - posterior,
-            distances=np.sqrt(squares + chi_square(rng, self.n_features - n_drawn, others[-1])),
-            along=along,
-            across=rng.chisquare(self.n_features - 1, squares.shape),
-            variance=variance,
-            volume=volume,
-        )
+        self._losses = posterior.max(axis=0) - posterior
+        self._distances = np.sqrt(squares + chi_square(rng, n_features - n_drawn, others[-1]))
+        self._across = rng.chisquare(n_features - 1, squares.shape)
+
+    def __call__(self, counts: Ints) -> float:
+        rng = np.random.default_rng(np.append(self.seed, 2))
+        n, M = counts.astype(float), self.n_features
+        spreads = np.sqrt(log_determinant_variance(n, M - 1))
+        levels = log_determinant_mean(n, M - 1) + self.population.log_determinants
+        costs = np.empty_like(self._losses)
+        for k in range(len(n)):
+            squares = np.square(self._distances[k] + self._along[k] / np.sqrt(n[k]))
+            squares += self._across[k] / n[k]
+            variance = chi_square(rng, n[k] - M, self._variance[k]) / (n[k] - 1)
+            costs[k] = squares / variance + np.log(variance) + levels[k]
+            costs[k] += self._volume[k] * spreads[k]
+        return float(np.sum(self._losses * (costs == costs.min(axis=0))) / costs.shape[1])

@@ -11,6 +11,8 @@ from scipy.special import ndtr, ndtri, softmax
 
 from fewcase.core.arrays import Floats, Ints
 
+_STEPS = np.sqrt([2, 3, 5, 7, 11, 13, 17, 19, 23, 29]) % 1
+
 
 @dataclass(frozen=True)
 class Population:
@@ -117,9 +119,6 @@ class Population:
     def _axes(self) -> Floats:
         """A rotation whose first axes span the means, where evenly spread cases help most."""
         return np.linalg.qr(self._whitened_means.T, mode="complete")[0]
-
-
-_STEPS = np.sqrt([2, 3, 5, 7, 11, 13, 17, 19, 23, 29]) % 1
 
 
 def chi_square(rng: Generator, dof: ArrayLike, normal: Floats) -> Floats:
