@@ -151,7 +151,7 @@ def test_a_plan_shows_itself():
 
 @pytest.mark.parametrize("start", [1, 70, 10**9])
 @pytest.mark.parametrize(
-    "shortfall", [lambda n: 1 / n, lambda n: np.exp(-n / 20), lambda n: 0.4 * (n < 300)]
+    "excess_error", [lambda n: 1 / n, lambda n: np.exp(-n / 20), lambda n: 0.4 * (n < 300)]
 )
 def test_the_search_finds_the_first_size(excess_error, start):
     expected = next(n for n in range(3, 1000) if excess_error(n) <= 0.0123)
