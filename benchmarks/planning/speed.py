@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 import fewcase
 from benchmarks.common import run, seconds, sized
-from fewcase.planning.classes import GaussianClass
+from fewcase.planning.simulation import GaussianClass
 from tests.planning.brute_force import counted_errors
 
 FEATURES = 30
