@@ -24,7 +24,6 @@ _MOVED = {
     "voxel-names": "inputs.scans.extraction:VoxelNames",
     "scans": "inputs.scans.extraction:VolumeExtraction",
     "grid": "inputs.scans.images:Grid",
-    "inputs.scans.grid:Grid": "inputs.scans.images:Grid",
     "atlas": "inputs.scans.atlas:Atlas",
     "recordings": "inputs.eeg.extraction:EEGExtraction",
     "eeg-preset": "inputs.eeg.presets:Preset",
