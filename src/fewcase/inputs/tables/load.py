@@ -112,8 +112,8 @@ def table_cases(rows: Rows) -> Cases:
 
 def _as_given(rows: Rows, used: Collection[str]) -> pd.DataFrame:
     """The columns without a role. Those left out are blank, so that the rest keep their places."""
-    table = rows.table.drop(columns=list(rows.reserved))
-    return table.assign(**{name: 0 for name in table.columns if name not in used})
+    names = rows.table.columns.drop(list(rows.reserved))
+    return rows.table[names[names.isin(list(used))]].reindex(columns=names, fill_value=0)
 
 
 def require_readable(rows: Rows, names: Collection[str]) -> None:
