@@ -89,7 +89,7 @@ def forecast_of(pilot, model, rule):
     """What `forecast` would say of a measured pilot if it shipped with this rule."""
     engine, design, evaluation, curve = restored(pilot, model)
     outputs = rule.apply(pilot_statistics(engine, design, evaluation, curve))
-    return assemble(engine, design, evaluation.balanced_accuracy, curve, outputs, None)
+    return assemble(engine, design, evaluation, curve, outputs, None)
 
 
 def baseline_curve(pilot, model, rng):

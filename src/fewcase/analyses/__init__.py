@@ -1,6 +1,7 @@
 """The parts of a study: one file or folder for each question."""
 
 ANALYSES = {
+    "groups": "fewcase.analyses.groups",
     "forecast": "fewcase.analyses.forecast.forecasting",
     "associated_features": "fewcase.analyses.associations",
     "brain": "fewcase.analyses.scans.brain",

@@ -33,8 +33,8 @@ def caveats(run: Run) -> Iterator[Finding]:
     if evaluation.leaves_one_out:
         yield Finding(
             "leave-one-out",
-            "Leave-one-out scores swing widely when the signal is weak. Let the permutation "
-            "test, not the interval, decide whether this one is better than chance.",
+            "Leave-one-out scores swing widely when the signal is weak. The intervals were "
+            "widened to include those of the default folds.",
         )
     if (people := design.subject) and people.count > 1 and not people.within(design.hold_out):
         mixed = not people.fix(design.labels)

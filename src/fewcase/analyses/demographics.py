@@ -98,7 +98,8 @@ def _subgroup(
     recalls = [float(right.mean()) if len(right) else np.nan for right in tested]
     accuracy = None
     if not np.isnan(recalls).any():
-        accuracy = balanced_interval(float(np.mean(recalls)), design, inside & said.tested)
+        correct = np.where(inside, said.correct, np.nan)
+        accuracy = balanced_interval(float(np.mean(recalls)), design, correct)
     return Subgroup(
         name,
         dict(zip(design.names, counts, strict=True)),

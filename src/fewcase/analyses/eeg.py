@@ -72,7 +72,7 @@ class EEG:
     held_out: str
     """What the folds kept whole: subject, run, trial, or another group."""
     unit: str
-    """What the interval and the forecast count."""
+    """What the forecast counts."""
     frequencies: Floats
     spectra: Mapping[str, Spectrum]
     separation: Mapping[str, Floats]

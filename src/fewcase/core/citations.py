@@ -12,6 +12,10 @@ WILSON = (
     "Wilson EB (1927). Probable inference, the law of succession, and statistical inference. "
     "Journal of the American Statistical Association 22, 209–212."
 )
+KORN = (
+    "Korn EL, Graubard BI (1998). Confidence intervals for proportions with small expected number "
+    "of positive counts estimated from survey data. Survey Methodology 24, 193–201."
+)
 HAND = (
     "Hand DJ, Till RJ (2001). A simple generalisation of the area under the ROC curve for "
     "multiple class classification problems. Machine Learning 45, 171–186."

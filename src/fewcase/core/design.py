@@ -107,6 +107,11 @@ class Design:
         repeated = (level for level in self.related if 1 < level.count < len(self.labels))
         return next((level.ids for level in repeated), None)
 
+    @property
+    def independent(self) -> bool:
+        """Whether no two rows belong together."""
+        return not (self.hold_out.repeats or self.counted.repeats)
+
     def per_class(self, grouping: Grouping) -> Ints:
         """How many of the groups hold each class."""
         return np.asarray((grouping.rows_per_class(self.labels, self.n_classes) > 0).sum(axis=0))

@@ -11,8 +11,14 @@ def listed(names: Iterable[object], most: int = 8) -> str:
     return ", ".join(first[:most]) + (", ..." if len(first) > most else "")
 
 
+def plural(noun: str) -> str:
+    if re.search("[^aeiou]y$", noun):
+        return f"{noun[:-1]}ies"
+    return f"{noun}es" if re.search("(s|x|ch|sh)$", noun) else f"{noun}s"
+
+
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"{count:,} {noun if count == 1 else plural(noun)}"
 
 
 def quoted(word: str) -> str:

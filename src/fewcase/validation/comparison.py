@@ -156,11 +156,11 @@ def _differences(evaluations: Sequence[Evaluation], design: Design) -> list[Diff
 
 
 def paired_difference(first: Predictions, second: Predictions, design: Design) -> Estimate:
-    """Bonett and Price's interval for paired proportions, on the size that accuracies count."""
-    tested = first.tested
-    size, rows = DISCOUNT * effective_trials(design, tested), np.bincount(design.labels[tested])
+    """Bonett and Price's interval for paired proportions, on the effective number of trials."""
+    tested, gaps = first.tested, first.correct - second.correct
+    size, rows = DISCOUNT * effective_trials(design, gaps), np.bincount(design.labels[tested])
     weights = 1 / (design.n_classes * rows[design.labels[tested]])
-    gaps = (first.correct - second.correct)[tested]
+    gaps = gaps[tested]
     value = float(weights @ gaps)
     # One made-up case for each model alone keeps the interval open when they never disagree.
     centre = size * value / (size + 2)

@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 import scipy.linalg  # noqa: F401  (loads SciPy's BLAS, so that `one_thread` limits that too)
 
-from fewcase.core.arrays import Floats, Ints, batches
+from fewcase.core.arrays import Bools, Floats, Ints, batches
 from fewcase.core.decisions import Decision, Fold, PreparedFold, decide
 from fewcase.core.errors import InputError
 from fewcase.core.parallel import in_parallel, one_thread, workers
@@ -44,9 +44,23 @@ class Engine:
         self, folds: Sequence[Fold], labellings: Ints, activity: str | None
     ) -> Floats:
         """For each labelling, the mean recall with counts pooled over the folds."""
+        return self.accuracies_and_hits(folds, labellings, activity)[0]
+
+    def accuracies_and_hits(
+        self, folds: Sequence[Fold], labellings: Ints, activity: str | None
+    ) -> tuple[Floats, Floats]:
+        """Also the share of times that each row was right under the first labelling, or NaN."""
         visit = partial(_hits_and_trials, labellings, self.n_classes)
-        hits, trials = np.asarray(sum(self.visit_folds(visit, folds, activity)))
-        return np.asarray((hits / np.maximum(trials, 1)).sum(axis=1) / (trials > 0).sum(axis=1))
+        counts = np.zeros((2, len(labellings), self.n_classes), dtype=np.intp)
+        right, times = np.zeros((2, labellings.shape[1]))
+        results = self.visit_folds(visit, folds, activity)
+        for (tally, first), fold in zip(results, folds, strict=True):
+            counts += tally
+            right[fold.test] += first
+            times[fold.test] += 1
+        hits, trials = counts
+        accuracies = (hits / np.maximum(trials, 1)).sum(axis=1) / (trials > 0).sum(axis=1)
+        return accuracies, right / np.where(times, times, np.nan)
 
     def visit_folds(
         self, visit: Callable[[PreparedFold, Fold], R], folds: Sequence[Fold], activity: str | None
@@ -78,9 +92,12 @@ def _scored_decision(labels: Ints, n_classes: int, prepared: PreparedFold, fold:
     return decide(prepared, fold, labels[None].astype(np.int8), n_classes, scored=True)
 
 
-def _hits_and_trials(labellings: Ints, n_classes: int, prepared: PreparedFold, fold: Fold) -> Ints:
-    """Right answers and held-out cases, shape (2, n_labellings, n_classes)."""
-    counts = []
+def _hits_and_trials(
+    labellings: Ints, n_classes: int, prepared: PreparedFold, fold: Fold
+) -> tuple[Ints, Bools]:
+    """Right answers and held-out cases, shape (2, n_labellings, n_classes); and which cases were
+    right under the first labelling."""
+    counts, firsts = [], []
     size = _LABELS_AT_ONCE // (labellings.shape[1] * (n_classes - 1))
     for part in batches(len(labellings), size):
         batch = labellings[part]
@@ -90,4 +107,5 @@ def _hits_and_trials(labellings: Ints, n_classes: int, prepared: PreparedFold, f
         tally = np.bincount(2 * cells + right.ravel(), minlength=2 * len(batch) * n_classes)
         misses, hits = tally.reshape(len(batch), n_classes, 2).transpose(2, 0, 1)
         counts.append([hits, hits + misses])
-    return np.concatenate(counts, axis=1)
+        firsts.append(right[0].copy())
+    return np.concatenate(counts, axis=1), firsts[0]

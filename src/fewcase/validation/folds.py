@@ -15,7 +15,6 @@ from fewcase.core.decisions import Fold
 from fewcase.core.design import Design
 from fewcase.core.errors import InputError
 from fewcase.core.result import Estimate
-from fewcase.validation.intervals import balanced_interval
 
 T = TypeVar("T")
 
@@ -103,11 +102,6 @@ def _including(result: Any, other: Any) -> Any:
 def trained_share(design: Design, folds: Sequence[Fold]) -> float:
     """The share of the cases that a fold trains on."""
     return float(np.mean([len(fold.train) for fold in folds])) / len(design.labels)
-
-
-def interval_on_folds(accuracy: float, design: Design, folds: Sequence[Fold]) -> Estimate:
-    tested = _rows_of(np.arange(len(design.labels)), np.concatenate([f.test for f in folds]))
-    return balanced_interval(accuracy, design, tested, trained_share(design, folds))
 
 
 def pair_folds(design: Design, rng: np.random.Generator) -> list[Fold]:

@@ -1,4 +1,4 @@
-"""Figures for each class, from the confusion matrix."""
+"""Figures for each class, from the confusion matrix; and the AUC, from the scores."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -49,9 +49,21 @@ def class_figures(
 _SIDES: tuple[Literal["left"], Literal["right"]] = ("left", "right")
 
 
+@dataclass(frozen=True)
+class Ranking:
+    """An AUC, and each row's part in it."""
+
+    auc: float
+    placements: Floats
+    """The share of its pairs that each row won, as in DeLong's variance; NaN if it had none."""
+    pairs: Floats
+    """NaN for a row that was never held out."""
+    folds: Sequence[Fold]
+
+
 def pooled_auc(
     design: Design, folds: Sequence[Fold], decisions: Sequence[Decision]
-) -> float | None:
+) -> Ranking | None:
     """The mean over pairs of classes (Hand and Till), or None if two never share a fold.
 
     Pairs from one subject are left out: they are easier than a pair of new cases.
@@ -64,16 +76,22 @@ def pooled_auc(
     if design.counted.count < len(design.labels):
         cells = fold_of * design.counted.count + design.counted.ids[rows]
         counts -= _ordered_pairs(scores, labels, np.unique(cells, return_inverse=True)[1])
-    ordered, pairs = counts[:, ~np.eye(design.n_classes, dtype=bool)]
-    return float((ordered / pairs).mean()) if pairs.all() else None
+    members = np.eye(design.n_classes)[labels]
+    ordered, pairs = (members.T @ counts)[:, ~np.eye(design.n_classes, dtype=bool)]
+    if not pairs.all():
+        return None
+    n_rows = len(design.labels)
+    won, met = (np.bincount(rows, each, n_rows) for each in (counts * (1 - members)).sum(axis=2))
+    met[np.bincount(rows, minlength=n_rows) == 0] = np.nan
+    return Ranking(float((ordered / pairs).mean()), won / np.where(met, met, np.nan), met, folds)
 
 
 def _ordered_pairs(scores: Floats, labels: Ints, cells: Ints) -> Floats:
-    """Among pairs in one cell, at [:, i, j]: those in which a case of class i outscores one of
-    class j on score i, a tie counting half; and all such pairs."""
+    """At [:, i, j], among the cases of class j in the cell of case i: those that it outscores on
+    the score of its own class, a tie counting half; and all of them."""
     n_classes = scores.shape[1]
     members = np.eye(n_classes)[labels]
-    counts = np.empty((2, n_classes, n_classes))
+    counts = np.empty((2, *scores.shape))
     for k in range(n_classes):
         # Complex numbers sort by their real part first: by cell, then by score.
         keys = cells.astype(np.complex128)
@@ -83,5 +101,5 @@ def _ordered_pairs(scores: Floats, labels: Ints, cells: Ints) -> Floats:
         own = labels == k
         below, through = (before[np.searchsorted(keys[order], keys[own], s)] for s in _SIDES)
         start, end = (before[np.searchsorted(cells[order], cells[own], s)] for s in _SIDES)
-        counts[:, k] = ((below + through) / 2 - start).sum(axis=0), (end - start).sum(axis=0)
+        counts[:, own] = (below + through) / 2 - start, end - start
     return counts

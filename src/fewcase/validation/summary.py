@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -15,19 +16,31 @@ from fewcase.core.recipe import Summary
 from fewcase.core.result import NOT_IN_JSON, Estimate, Result
 from fewcase.models.probabilities import class_shares, with_priors
 from fewcase.validation.folds import Folds, trained_share
-from fewcase.validation.intervals import (
-    accuracy_interval,
-    auc_interval,
-    balanced_interval,
-    effective_size,
-)
+from fewcase.validation.intervals import balanced_interval, ranking_interval
 from fewcase.validation.metrics import (
     ClassFigures,
+    Ranking,
     class_figures,
     pooled_auc,
 )
 from fewcase.validation.permutation import PermutationTest
 from fewcase.validation.predictions import Predictions
+
+Verdict = Literal["beats-chance", "borderline", "may-be-chance"]
+
+LEVEL = 0.05
+FEWEST_PERMUTATIONS = 19
+"""Fewer cannot give a p-value as low as `LEVEL`."""
+
+
+def judge(accuracy: Estimate, chance: float, test: PermutationTest | None) -> Verdict:
+    """Borderline if the interval and the test differ. Without a test, the interval decides."""
+    votes = [accuracy.low > chance]
+    if test and test.permutations >= FEWEST_PERMUTATIONS:
+        votes.append(test.p_value <= LEVEL)
+    if all(votes):
+        return "beats-chance"
+    return "borderline" if any(votes) else "may-be-chance"
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,7 +50,11 @@ class Evaluation(Result):
     model: str
     folds: str
     counted: str
-    """What the intervals count as one observation: case, subject, block or hold-out group."""
+    """The units whose variation sets the intervals' width, such as case, subject or site."""
+    units: int
+    """How many of them there are."""
+    grouped: bool = field(metadata=NOT_IN_JSON)
+    """Whether a unit can have several rows."""
     balanced_accuracy: Estimate
     auc: Estimate
     p_value: float | None
@@ -59,6 +76,12 @@ class Evaluation(Result):
     predictions: Predictions = field(metadata=NOT_IN_JSON)
     leaves_one_out: bool = field(default=False, metadata=NOT_IN_JSON)
     """If so, the intervals include those of the default folds."""
+    verdict: Verdict = "may-be-chance"
+    """Whether the score beats chance. It always follows from the interval and the test."""
+
+    def __post_init__(self) -> None:
+        verdict = judge(self.balanced_accuracy, 1 / len(self.classes), self.permutation)
+        object.__setattr__(self, "verdict", verdict)
 
     def scores_at_prevalence(self) -> Floats:
         """Each case's scores. Probabilities assume the prevalence given, or else equal classes."""
@@ -85,7 +108,7 @@ def summarise(
     design: Design,
     folds: Folds,
     decisions: Sequence[Decision],
-    auc: float | None,
+    ranking: Ranking | None,
     test: PermutationTest | None,
     shares: Floats | None,
 ) -> Evaluation:
@@ -99,25 +122,23 @@ def summarise(
             f"These folds never hold out a case of class {design.names[rows.argmin()]!r}. "
             "Use stratified folds, or leave cv out."
         )
-    weights = design.counted.rows_per_class(design.labels, design.n_classes, predictions.tested)
-    sizes = np.array([effective_size(column) for column in weights.T])
-    chance = 1 / design.n_classes
-    trained_on = trained_share(design, folds.folds)
+    trained_on, correct = trained_share(design, folds.folds), predictions.correct
     values = np.minimum(confusion.diagonal() / rows, 1.0)
     recalls = [
-        accuracy_interval(float(value), size, chance, trained_on)
-        for value, size in zip(values, sizes, strict=True)
+        balanced_interval(value, design, np.where(design.labels == k, correct, np.nan), trained_on)
+        for k, value in enumerate(values.tolist())
     ]
+    unit = design.hold_out if design.hold_out.repeats else design.counted
     figures = class_figures(confusion, recalls, rows / rows.sum() if shares is None else shares)
     two = design.n_classes == 2
     return Evaluation(
         model=recipe.name,
         folds=folds.description,
-        counted=design.counted.noun,
-        balanced_accuracy=balanced_interval(
-            float(values.mean()), design, predictions.tested, trained_on
-        ),
-        auc=Estimate(np.nan, 0.0, 1.0) if auc is None else auc_interval(auc, sizes, trained_on),
+        counted=unit.noun,
+        units=len(np.unique(unit.ids[predictions.tested])),
+        grouped=not design.independent,
+        balanced_accuracy=balanced_interval(float(values.mean()), design, correct, trained_on),
+        auc=_auc(ranking, design, trained_on),
         p_value=test.p_value if test else None,
         positive=design.names[1] if two else None,
         sensitivity=recalls[1] if two else None,
@@ -131,6 +152,14 @@ def summarise(
         recipe=recipe,
         predictions=predictions,
     )
+
+
+def _auc(ranking: Ranking | None, design: Design, trained_on: float) -> Estimate:
+    if ranking is None:
+        return Estimate(np.nan, 0.0, 1.0)
+    if not design.independent:  # folds that leave out two subjects train on notably fewer
+        trained_on = trained_share(design, ranking.folds)
+    return ranking_interval(ranking.auc, design, ranking.placements, ranking.pairs, trained_on)
 
 
 def _flag_rates(decisions: Sequence[Decision]) -> dict[str, float]:

@@ -41,13 +41,17 @@ def curve_points(band: ForecastBand, per_class: int, target: Target | None) -> l
     ]
 
 
-def forecast_gains(band: ForecastBand, margins: Floats, per_class: int, signal: bool) -> list[Gain]:
+def forecast_gains(
+    band: ForecastBand, margins: Floats, per_class: int, promised: bool
+) -> list[Gain]:
+    """Unless a gain can be `promised`, each one's interval includes 0."""
     now, gains = band.at(per_class), []
     for times, (below, above) in zip(MULTIPLES, margins.T.tolist(), strict=True):
         then = band.at(times * per_class)
         gain = then.value - now.value
-        low = gain - below if signal else min(gain - below, 0.0)
-        high = min(gain + above, max(then.high - now.low, gain))
+        possible = band.credited.at(times * per_class).value - band.credited.at(per_class).value
+        low = gain - below if promised else min(possible - below, 0.0)
+        high = max(min(possible + above, then.high - now.low), gain)
         gains.append(Gain(times, times * per_class, then, Estimate(gain, low, high)))
     return gains
 
@@ -62,14 +66,14 @@ def advise(largest: Gain, per_class: int, signal: bool) -> Advice:
 
 def reach(band: ForecastBand, target: float, per_class: int, total: int, signal: bool) -> Target:
     sizes = range(2, max(HORIZON, per_class) + 1)
-    high, middle, low = (_first_size(band, row, target, sizes) for row in range(3))
     probability = band.probability(target, sizes[-1])
-    answer: Answer = "cannot-tell"
+    answer: Answer = "out-of-reach" if probability <= UNLIKELY else "cannot-tell"
+    if not signal:
+        return Target(float(target), answer, probability, None, None, None, None)
+    high, middle, low = (_first_size(band, row, target, sizes) for row in range(3))
     if high is not None and high <= per_class:
         answer = "reached"
-    elif probability <= UNLIKELY:
-        answer = "out-of-reach"
-    elif probability >= LIKELY and signal and per_class >= _FEWEST_TO_TELL:
+    elif probability >= LIKELY and per_class >= _FEWEST_TO_TELL:
         answer = "reachable"
     in_all = None if middle is None else ceil(middle * total / per_class)
     return Target(float(target), answer, probability, middle, low, high, in_all)

@@ -9,7 +9,7 @@ With c = 1 this is the expected accuracy of a linear rule on two Gaussian classe
 slower, so c is free. A separation of 0 stays 0: where there is no signal, cases buy nothing.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,9 +17,12 @@ from scipy.special import expit, ndtr, ndtri
 
 from fewcase.core.arrays import Floats
 from fewcase.core.result import Estimate, Z
+from fewcase.validation.summary import Evaluation
 
 _SLOWEST, _FASTEST = 0.35, 1.3  # bounds on c
 _NEARLY_PERFECT = 0.995  # no pilot can rule out perfection and allow this
+_CREDIT_FROM = 0.6
+"""The share of its own margin by which a score must pass chance before the forecast does."""
 
 
 def to_separation(accuracy: ArrayLike, chance: ArrayLike) -> Floats:
@@ -49,19 +52,44 @@ class ForecastBand:
     anchor: float
     """The size at which r = 1."""
     chance: float
+    credit: float = 1.0
+    """The share of the middle curve's separation that is reported."""
 
     @classmethod
-    def of(cls, parameters: Floats, anchor: float, chance: float, signal: bool) -> "ForecastBand":
-        """Without a `signal` that stands out from chance, the band keeps chance at every size."""
-        parameters = parameters.copy()
-        if not signal:
+    def within_evidence(
+        cls, parameters: Floats, anchor: float, size: int, evaluation: Evaluation
+    ) -> "ForecastBand":
+        """The rule's curves, held to what was measured in a pilot of this `size`.
+
+        These bounds do not depend on the rule, so they hold in a design that it never saw.
+        """
+        parameters, chance = parameters.copy(), 1 / len(evaluation.classes)
+        score = evaluation.balanced_accuracy
+        low, high = to_separation(np.clip([score.low, score.high], 1e-9, 1 - 1e-9), chance)
+        now = float(separation_at(parameters[1], size / anchor))
+        if now > max(high, 0):
+            parameters[1, 0] *= max(high, 0) / now
+        if evaluation.grouped:
+            # The band holds the study's interval, and its lower edge promises no gain.
+            parameters[0, :2] = min(parameters[0, 0], low), -np.inf
+            parameters[2, 0] = max(parameters[2, 0], high)
+        if evaluation.verdict != "beats-chance":
             parameters[0, 0] = min(parameters[0, 0], 0.0)
-        return cls(parameters, anchor, chance)
+        # Half of all pilots of noise score above chance, and none of them may be taken for signal.
+        margins = (score.value - chance) / max(score.value - score.low, 1e-9)
+        credit = float(np.clip((margins - _CREDIT_FROM) / (1 - _CREDIT_FROM), 0, 1))
+        return cls(parameters, anchor, chance, credit)
+
+    @property
+    def credited(self) -> "ForecastBand":
+        """With the rule's own middle curve, which says how much the pilot leaves possible."""
+        return replace(self, credit=1.0)
 
     def separations(self, sizes: ArrayLike) -> Floats:
         """Shape (3, n_sizes)."""
         low, middle, high = separation_at(self.parameters[:, None], np.ravel(sizes) / self.anchor)
-        return np.stack([np.minimum(low, middle), middle, np.maximum(high, middle)])
+        reported = np.minimum(self.credit * middle, middle)
+        return np.stack([np.minimum(low, reported), reported, np.maximum(high, middle)])
 
     def accuracies(self, sizes: ArrayLike) -> Floats:
         """Shape (3, n_sizes). None is below chance."""
@@ -76,7 +104,7 @@ class ForecastBand:
 
     def probability(self, accuracy: float, size: float) -> float:
         """That this size reaches `accuracy`, taking each half of the band for half a normal."""
-        low, middle, high = self.separations(size)[:, 0]
+        low, middle, high = self.credited.separations(size)[:, 0]
         goal = to_separation(accuracy, self.chance)
         half = max(high - middle if goal > middle else middle - low, 1e-9)
         return float(ndtr(Z * (middle - goal) / half))

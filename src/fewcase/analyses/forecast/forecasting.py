@@ -15,7 +15,6 @@ from fewcase.analyses.forecast.statistics import pilot_statistics
 from fewcase.analyses.run import Run
 from fewcase.core.arrays import Floats
 from fewcase.core.design import Design
-from fewcase.core.result import Estimate
 from fewcase.core.seeds import Seed, generator, seed_of, stream_of
 from fewcase.theory.proxy import first_size
 from fewcase.validation.engine import Engine
@@ -76,7 +75,9 @@ def applies(run: Run) -> bool:
 def analyse(run: Run) -> Forecast:
     alone = run.comparison.evaluations[run.comparison.best] if run.comparison else run.evaluation
     rng, target = run.rng("forecast"), run.options.target
-    return run_forecast(run.engine, run.design, rng, evaluation=alone, target=target)
+    return run_forecast(
+        run.engine, run.design, rng, evaluation=alone, target=target, study=run.evaluation
+    )
 
 
 def run_forecast(
@@ -86,31 +87,35 @@ def run_forecast(
     *,
     evaluation: Evaluation,
     target: float | None = None,
+    study: Evaluation | None = None,
 ) -> Forecast:
-    """`forecast`, for a recipe that is already evaluated."""
+    """`forecast`, for a recipe that is already evaluated.
+
+    If it was the best of several, `study` is the evaluation of choosing it, whose verdict holds.
+    """
     standard, measured = measure_pilot(engine, design, rng, evaluation)
-    estimate = evaluation.balanced_accuracy
     outputs = shipped_rule().apply(pilot_statistics(engine, design, standard, measured))
-    return assemble(engine, design, estimate, measured, outputs, target)
+    return assemble(engine, design, evaluation, measured, outputs, target, study)
 
 
 def assemble(
     engine: Engine,
     design: Design,
-    estimate: Estimate,
+    evaluation: Evaluation,
     measured: Sequence[Measured],
     outputs: tuple[Floats, Floats],
     target: float | None,
+    study: Evaluation | None = None,
 ) -> Forecast:
     """The forecast that follows from a rule's `outputs`."""
     curves, margins = outputs
-    chance = 1 / design.n_classes
-    signal = estimate.low > chance
-    band = ForecastBand.of(curves, measured[-1].per_class, chance, signal)
-
+    study = study or evaluation
+    signal = study.verdict == "beats-chance"
     sizes = design.per_class(design.counted)
     per_class, total = int(sizes.min()), design.counted.count
-    gains = answers.forecast_gains(band, margins, per_class, signal)
+    band = ForecastBand.within_evidence(curves, measured[-1].per_class, per_class, study)
+
+    gains = answers.forecast_gains(band, margins, per_class, signal and design.independent)
     needed = None if target is None else answers.reach(band, target, per_class, total, signal)
     curve = answers.curve_points(band, per_class, needed)
     return Forecast(
@@ -119,8 +124,9 @@ def assemble(
         per_class=per_class,
         classes=dict(zip(design.names, sizes.tolist(), strict=True)),
         total=total,
-        chance=chance,
-        cross_validated=estimate,
+        chance=band.chance,
+        cross_validated=evaluation.balanced_accuracy,
+        verdict=study.verdict,
         signal=signal,
         advice=answers.advise(gains[-1], per_class, signal),
         measured=measured,

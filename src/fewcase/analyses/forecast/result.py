@@ -11,6 +11,7 @@ from fewcase.analyses.forecast.learning_curve import Measured
 from fewcase.core.errors import InputError
 from fewcase.core.rendering import render
 from fewcase.core.result import NOT_IN_JSON, Estimate, Result
+from fewcase.validation.summary import Verdict
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -41,7 +42,10 @@ class Gain:
 
 @dataclass(frozen=True)
 class Target:
-    """The cases needed for a balanced accuracy. A size is None where none is enough."""
+    """The cases needed for a balanced accuracy.
+
+    A size is None where none is enough, and all are None if the pilot has not beaten chance.
+    """
 
     balanced_accuracy: float
     answer: Answer
@@ -81,8 +85,10 @@ class Forecast(Result):
     chance: float
     cross_validated: Estimate
     """The study's own estimate."""
+    verdict: Verdict
+    """The study's own, on whether it beats chance."""
     signal: bool
-    """Whether the interval of cross-validation lies above chance."""
+    """Whether the verdict is that it does."""
     advice: Advice
     measured: Sequence[Measured]
     """The last point is that of cross-validation."""

@@ -38,7 +38,11 @@ def pilot_statistics(
 ) -> PilotStatistics:
     """`curve` ends with the evaluation's own point."""
     chance, sizes = 1 / design.n_classes, design.per_class(design.counted)
-    trials = effective_trials(design)
+    trials = effective_trials(design, evaluation.predictions.correct)
+    # The rule knows independent rows only, and a subject with many trials is worth several.
+    size = sizes.min()
+    if design.counted.repeats:
+        size = max(size, trials * (1 / sizes).sum() * sizes.min() / design.n_classes**2)
 
     def separation(accuracy: float, guess: float = chance) -> float:
         """Half a trial more on each side keeps a perfect score finite."""
@@ -53,7 +57,7 @@ def pilot_statistics(
     )
     family = engine.recipe.family
     values = {
-        "size": log(sizes.min()),
+        "size": log(size),
         "classes": log(design.n_classes),
         "imbalance": log(sizes.mean() / sizes.min()),
         "features": log(engine.features.width or nan),

@@ -17,7 +17,8 @@ from fewcase.core.result import Estimate
 from fewcase.steps.selection import KeptColumns, RegionVote
 from fewcase.validation.confounds import Decoys
 from fewcase.validation.engine import Engine
-from fewcase.validation.folds import FOLDS, draw_folds, interval_on_folds, leaves_one_out, widened
+from fewcase.validation.folds import FOLDS, draw_folds, leaves_one_out, trained_share, widened
+from fewcase.validation.intervals import balanced_interval
 from fewcase.validation.permutation import draw_relabelling, p_values
 
 _MANY_FITS = 20_000
@@ -60,15 +61,16 @@ def score_regions(
     def scores_on(folds: Sequence[Fold], labellings: Ints) -> list[RegionScore]:
         score = partial(_accuracies, folds, labellings, decoys)
         each = in_parallel(score, _region_engines(engine, members), engine.jobs, threads=batched)
-        accuracies = np.array(list(track(each, "Testing regions", len(members))))
-        observed, null = accuracies[:, 0], accuracies[:, 1:]
+        found, hits = zip(*track(each, "Testing regions", len(members)), strict=True)
+        observed, null = np.array(found)[:, 0], np.array(found)[:, 1:]
+        corrected, trained_on = p_values(observed, null.max(0)), trained_share(design, folds)
         return [
             RegionScore(
-                interval_on_folds(float(value), design, folds),
+                balanced_interval(float(value), design, correct, trained_on),
                 float(p_values(value, own)) if len(own) else None,
                 float(p) if len(own) else None,
             )
-            for value, own, p in zip(observed, null, p_values(observed, null.max(0)), strict=True)
+            for value, correct, own, p in zip(observed, hits, null, corrected, strict=True)
         ]
 
     scores = widened(
@@ -92,9 +94,9 @@ def _region_engines(engine: Engine, members: Sequence[Ints]) -> Iterator[Engine]
 
 def _accuracies(
     folds: Sequence[Fold], labellings: Ints, decoys: Decoys | None, engine: Engine
-) -> Floats:
+) -> tuple[Floats, Floats]:
     engine = engine if decoys is None else decoys.checked(engine)[0]
-    return engine.balanced_accuracies(folds, labellings, None)
+    return engine.accuracies_and_hits(folds, labellings, None)
 
 
 @dataclass(frozen=True)
@@ -113,6 +115,7 @@ def pool_top_regions(
     decisions = engine.decisions(folds, design.labels, "Pooling the top regions")
     times = np.bincount(np.concatenate([fold.test for fold in folds]), minlength=len(design.labels))
     confusion, chosen, count = np.zeros((design.n_classes,) * 2), [], 1
+    correct = np.where(times, 0.0, np.nan)
     for fold, decision in zip(folds, decisions, strict=True):
         answers = decision.predicted  # of a fold that lacks a class, only the vote is known
         if isinstance(decision, RegionVote):
@@ -120,10 +123,12 @@ def pool_top_regions(
             chosen.append(np.bincount(decision.regions.ravel(), None, n_regions) / len(answers))
         weights = 1 / (len(answers) * times[fold.test])
         np.add.at(confusion, (design.labels[fold.test], answers), weights)
+        correct[fold.test] += weights * (answers == design.labels[fold.test]).sum(axis=0)
     value = float(np.mean(confusion.diagonal() / confusion.sum(axis=1)))
     shares = count * np.mean(chosen, axis=0) if chosen else np.zeros(n_regions)
+    accuracy = balanced_interval(value, design, correct, trained_share(design, folds))
     pooled = widened(
-        Pooled(count, interval_on_folds(value, design, folds), count * confusion),
+        Pooled(count, accuracy, count * confusion),
         leaves_one_out(design, cv, folds),
         lambda: pool_top_regions(engine, design, None, n_regions, rng)[0],
     )

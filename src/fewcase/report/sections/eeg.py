@@ -54,7 +54,6 @@ def _recordings(result: EEG) -> Section:
 
 
 def _applies_to(result: EEG) -> str:
-    counts = f"The interval counts {result.unit}s."
     if result.subjects is None:
         return (
             f"Each {result.unit} was taken to be independent. If some share a person, name the "
@@ -63,17 +62,17 @@ def _applies_to(result: EEG) -> str:
     if result.subjects_assumed:
         return (
             "The recordings were taken to be one person's, so the result applies to new runs of "
-            f"that person, not to other people. {counts} If they are several people's, list them "
+            "that person, not to other people. If they are several people's, list them "
             "in a table with --subject."
         )
     if result.subjects == 1:
         new = "new runs of" if result.new_runs else "more trials in this session of"
-        return f"The result applies to {new} this one subject, not to other people. {counts}"
+        return f"The result applies to {new} this one subject, not to other people."
     if result.subjects == 2:
-        return f"The result applies to these two subjects, not to other people. {counts}"
+        return "The result applies to these two subjects, not to other people."
     if result.new_subjects:
-        return f"The result applies to new subjects like these {result.subjects}. {counts}"
-    return f"The result applies to a new {result.held_out} like those held out. {counts}"
+        return f"The result applies to new subjects like these {result.subjects}."
+    return f"The result applies to a new {result.held_out} like those held out."
 
 
 def _recording_time(result: EEG) -> Section:

@@ -9,12 +9,12 @@ import numpy as np
 
 from fewcase.core import citations
 from fewcase.core.arrays import Floats
-from fewcase.core.wording import counted
+from fewcase.core.wording import counted, plural
 from fewcase.report.figures import COLOURS, GREY, axes_or_new, finish, legend, short
 from fewcase.report.formatting import number, p_text, percent
 from fewcase.report.section import Chart, Section, Table
 from fewcase.validation.predictions import Predictions, calibration_points, roc_points
-from fewcase.validation.summary import Evaluation
+from fewcase.validation.summary import FEWEST_PERMUTATIONS, LEVEL, Evaluation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,24 +27,38 @@ def sections(result: Evaluation) -> list[Section]:
 def how_good(result: Evaluation) -> str:
     accuracy, guessing = result.balanced_accuracy, 1 / len(result.classes)
     figure = f"{accuracy.value:.1%} (95% interval {accuracy.low:.1%} to {accuracy.high:.1%})"
-    if accuracy.low <= guessing:
-        return (
-            f"Its balanced accuracy was {figure}, so it may do no better than guessing, which "
-            f"gives {guessing:.0%}."
-        )
-    return f"On new cases, expect a balanced accuracy of {figure}. Guessing gives {guessing:.0%}."
+    if result.verdict == "beats-chance":
+        expect = f"On new cases, expect a balanced accuracy of {figure}."
+        return f"{expect} Guessing gives {guessing:.0%}."
+    doubt = "so it may do no better than guessing"
+    if result.verdict == "borderline":
+        doubt = "and the evidence is borderline that it does better than guessing"
+    return f"Its balanced accuracy was {figure}, {doubt}, which gives {guessing:.0%}."
 
 
 def could_be_chance(result: Evaluation) -> str:
     test = result.permutation
     if test is None:
         return "Not tested: there were no permutations."
-    if test.permutations < 19:
-        opening = "Too few permutations to tell: 19 is the least that can give p ≤ 0.05"
-    elif test.p_value <= 0.05:
+    if test.permutations < FEWEST_PERMUTATIONS:
+        opening = (
+            f"Too few permutations to test: {FEWEST_PERMUTATIONS} is the least that can give "
+            "p ≤ 0.05"
+        )
+    elif result.verdict == "beats-chance":
         opening = "Unlikely: shuffled labels rarely do as well"
-    else:
+    elif result.verdict == "may-be-chance":
         opening = "Yes, it could: shuffled labels do as well too often to rule that out"
+    elif test.p_value <= LEVEL:
+        opening = (
+            "The evidence is borderline: shuffled labels rarely do as well, but the interval for "
+            f"new {plural(result.counted)} includes chance"
+        )
+    else:
+        opening = (
+            "The evidence is borderline: the interval lies above chance, but shuffled labels do "
+            "as well too often to rule it out"
+        )
     early = ", stopped once that was clear" if test.stopped_early else ""
     runs = counted(test.permutations, "permutation")
     return f"{opening} (p = {p_text(test.p_value)}, {runs}{early})."
@@ -71,11 +85,15 @@ def performance(result: Evaluation) -> Section:
     if result.predictions.probabilistic:
         caption = "Points near the diagonal mean that probabilities can be taken at face value."
         charts.append(Chart("calibration", caption, partial(calibration, result)))
+    basis = f"count {plural(result.counted)}"
+    if result.grouped:
+        basis = f"allow for the variation between the {counted(result.units, result.counted)}"
+    works = [citations.WILSON] if result.positive else [citations.WILSON, citations.HAND]
     return Section(
         "How good is the classifier?",
         paragraphs,
         [
-            Table((), rows, f"With 95% intervals, which count {result.counted}s:", 110),
+            Table((), rows, f"With 95% intervals, which {basis}:", 110),
             _predictive_values(result),
             _confusion(result),
         ],
@@ -83,10 +101,10 @@ def performance(result: Evaluation) -> Section:
         methods=(
             f"The classifier ({result.model}) was assessed by cross-validation ({result.folds}), "
             "with every step learned inside each training fold. "
-            f"The 95% intervals are score intervals that count {result.counted}s, widened "
+            f"The 95% intervals are score intervals that {basis}, widened "
             "for the dependence between folds. The AUC compares only cases scored by one model."
         ),
-        citations=[citations.WILSON] if result.positive else [citations.WILSON, citations.HAND],
+        citations=[*works, citations.KORN] if result.grouped else works,
     )
 
 

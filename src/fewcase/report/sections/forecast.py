@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from fewcase.analyses.forecast.result import Forecast, Target
 from fewcase.core.result import Estimate
-from fewcase.core.wording import counted
+from fewcase.core.wording import counted, plural
 from fewcase.report.figures import COLOURS, GREY, axes_or_new, finish, legend, short
 from fewcase.report.formatting import percent
 from fewcase.report.section import Chart, Section, Table
@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _AGREES = 0.005  # a smaller difference from the study's estimate needs no explaining
+_DOUBTS = {
+    "may-be-chance": "its accuracy may be chance",
+    "borderline": "the evidence that it beats chance is borderline",
+}
 
 
 def sections(forecast: Forecast) -> list[Section]:
@@ -44,10 +48,10 @@ def sections(forecast: Forecast) -> list[Section]:
 
 def verdict(forecast: Forecast) -> str:
     """One sentence that answers "should I collect more?"."""
-    last, noun = forecast.gains[-1], forecast.counted
-    more = f"{last.times} times the {noun}s ({_size(forecast, last.per_class)})"
+    last, nouns = forecast.gains[-1], plural(forecast.counted)
+    more = f"{last.times} times the {nouns} ({_size(forecast, last.per_class)})"
     if forecast.advice == "cannot-tell":
-        reason = "it is too small" if forecast.signal else "its accuracy may be chance"
+        reason = _DOUBTS.get(forecast.verdict, "it is too small")
         return (
             f"This pilot cannot tell, because {reason}: {more} could add nothing, or as much as "
             f"{100 * last.gain.high:.0f} points of balanced accuracy."
@@ -57,8 +61,8 @@ def verdict(forecast: Forecast) -> str:
         f"{_signed(last.gain.low)} to {_signed(last.gain.high)})"
     )
     if forecast.advice == "collect":
-        return f"More {noun}s will probably help: {more} would add {gain}."
-    return f"More {noun}s will probably add little with this model: {more} would add {gain}."
+        return f"More {nouns} will probably help: {more} would add {gain}."
+    return f"More {nouns} will probably add little with this model: {more} would add {gain}."
 
 
 def paragraph(forecast: Forecast) -> str:
@@ -70,17 +74,24 @@ def paragraph(forecast: Forecast) -> str:
         f"{percent(gain.balanced_accuracy)} with {_size(forecast, gain.per_class)}"
         for gain in forecast.gains
     )
+    outlook = f"The forecast is {later}."
+    if not forecast.signal:
+        last = forecast.gains[-1]
+        outlook = (
+            f"The pilot supports no single forecast, because {_DOUBTS[forecast.verdict]}: with "
+            f"{_size(forecast, last.per_class)}, the 95% band runs from chance to "
+            f"{percent(last.balanced_accuracy.high)}."
+        )
     sentences = [
         f"In a pilot of {counted(forecast.total, forecast.counted)} ({counts}), the "
         f"model {forecast.model!r} had a cross-validated balanced accuracy of "
         f"{forecast.cross_validated.value:.1%} (95% interval {forecast.cross_validated.low:.1%} "
         f"to {forecast.cross_validated.high:.1%}).",
-        "" if forecast.signal else "This does not rule out chance, so more may add nothing.",
         _methods(forecast),
-        f"The forecast is {later}.",
+        outlook,
         target_words(forecast),
-        f"This assumes that further {forecast.counted}s come from the same population, in the same "
-        "class proportions, and are measured in the same way.",
+        f"This assumes that further {plural(forecast.counted)} come from the same population, "
+        "in the same class proportions, and are measured in the same way.",
     ]
     return " ".join(filter(None, sentences))
 
@@ -98,21 +109,25 @@ def target_words(forecast: Forecast) -> str:
     target = forecast.target
     if target is None:
         return ""
-    goal, noun = f"{100 * target.balanced_accuracy:.4g}%", forecast.counted
+    goal, nouns = f"{100 * target.balanced_accuracy:.4g}%", plural(forecast.counted)
     chance = f"The probability that any size gets there is {_probability(target.probability)}."
     if target.answer == "reached":
         return f"The target of {goal} is already met, with 95% confidence."
     if target.answer == "out-of-reach":
         return (
-            f"More {noun}s will not get to {goal}; that takes better features or another model. "
+            f"More {nouns} will not get to {goal}; that takes better features or another model. "
             + chance
         )
+    if not forecast.signal:
+        return f"No number of {nouns} can be given for {goal} until a pilot has beaten chance."
     if target.answer == "reachable":
         return f"Reaching {goal} takes {_needed(forecast, target)}. {chance}"
+    if target.per_class and target.per_class <= forecast.per_class:
+        return f"The target of {goal} may be met already, but this pilot is too small to show it."
     guess = f" An even chance takes {_needed(forecast, target)}." if target.per_class else ""
     if not guess and target.low and target.low > forecast.per_class:
         guess = f" If one does, it is {_size(forecast, target.low)} or more."
-    return f"This pilot cannot tell whether more {noun}s will get to {goal}. {chance}{guess}"
+    return f"This pilot cannot tell whether more {nouns} will get to {goal}. {chance}{guess}"
 
 
 def _needed(forecast: Forecast, target: Target) -> str:
@@ -137,6 +152,8 @@ def _difference(forecast: Forecast) -> str:
         return ""
     if estimate < forecast.chance:
         reason = "a score below chance is bad luck, which a new sample would not repeat"
+    elif now < estimate and not forecast.signal:
+        reason = "the forecast stays near chance until a pilot has clearly beaten it"
     elif now > estimate:
         reason = "folds train on only part of the pilot, and their score is itself uncertain"
     else:
@@ -148,7 +165,7 @@ def _difference(forecast: Forecast) -> str:
 
 
 def _sizes_words(forecast: Forecast) -> str:
-    return f"{forecast.counted}s {forecast.sizes_are}"
+    return f"{plural(forecast.counted)} {forecast.sizes_are}"
 
 
 def _size(forecast: Forecast, size: int) -> str:
@@ -195,7 +212,7 @@ def plot(forecast: Forecast, ax: "Axes | None" = None, *, proxy: bool = False) -
     ax.xaxis.set_minor_locator(NullLocator())
     ax.xaxis.set_major_formatter("{x:,.0f}")
     legend(ax, loc="upper center", bbox_to_anchor=(0.5, -0.17), ncols=3)
-    across = f"{forecast.counted.capitalize()}s {forecast.sizes_are}"
+    across = _sizes_words(forecast).capitalize()
     return finish(ax, f"Learning curve of {short(forecast.model)}", across, "Balanced accuracy")
 
 
