@@ -82,8 +82,10 @@ def pooled_auc(
         return None
     n_rows = len(design.labels)
     won, met = (np.bincount(rows, each, n_rows) for each in (counts * (1 - members)).sum(axis=2))
-    met[np.bincount(rows, minlength=n_rows) == 0] = np.nan
-    return Ranking(float((ordered / pairs).mean()), won / np.where(met, met, np.nan), met, folds)
+    placements = won / np.where(met, met, np.nan)
+    held_out = np.bincount(rows, minlength=n_rows) > 0
+    auc = float((ordered / pairs).mean())
+    return Ranking(auc, placements, np.where(held_out, met, np.nan), folds)
 
 
 def _ordered_pairs(scores: Floats, labels: Ints, cells: Ints) -> Floats:
