@@ -3,7 +3,9 @@
     python -m benchmarks.analyses.forecast.backtest [--settings lda,auto]
 
 Pilots are drawn from a table, and each method forecasts the mean accuracy that larger samples of
-that table give. The rule that scores a table is refitted without it.
+that table give. The rule that scores a table is refitted without it. Every table holds signal, so
+keeping the forecast at chance for a pilot that has not beaten it can only cost here: `unguarded` is
+the error without that, and the columns "if so" are for the pilots that did beat chance.
 """
 
 import numpy as np
@@ -96,6 +98,8 @@ def forecasts(setting, task, rule):
                 "covered": band.low <= truth[size] <= band.high,
                 "wrongly never": truth[size] >= min(never, default=np.inf),
                 "error now": abs(curves["fewcase"][0] - truth[now]),
+                "beat chance": result.signal,
+                "unguarded": abs(result.band.credited.at(size).value - truth[size]),
                 "width": band.high - band.low,
                 "gain covered": np.mean(gains_covered) if gains_covered else np.nan,
                 **{name: abs(curve[place] - truth[size]) for name, curve in curves.items()},
@@ -106,6 +110,7 @@ def forecasts(setting, task, rule):
 def summary(frame):
     """Mean absolute errors in points, with the Monte Carlo error of the lead over the best."""
     means = 100 * frame.drop(columns=["table", "pilot", "size"]).mean()
+    clear = 100 * frame.loc[frame["beat chance"], [*BASELINES, "fewcase"]].mean()
     best = means[list(BASELINES)].idxmin()
     lead = (frame[best] - frame["fewcase"]).groupby([frame["table"], frame["pilot"]]).mean()
     within = lead.groupby("table").var().mean()  # undefined with one pilot per table
@@ -115,6 +120,9 @@ def summary(frame):
         "/ power": means["fewcase"] / means["power law"],
         "/ best": means["fewcase"] / means[best],
         "MC error": error,
+        **means[["unguarded", "beat chance"]],
+        "error if so": clear["fewcase"],
+        "best if so": clear[list(BASELINES)].min(),
         "gain": means["gain fewcase"],
         "gain a+b/N": means["gain a + b/N"],
         **means[["error now", "covered", "width", "gain covered", "wrongly never"]],

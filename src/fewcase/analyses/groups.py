@@ -54,6 +54,7 @@ def analyse(run: Run) -> Groups:
         for number, name in enumerate(names)
         if said.tested[grouping.ids == number].any()
     ]
+    scores.sort(key=lambda score: score.name.zfill(20) if score.name.isdigit() else score.name)
     return Groups(scores, run.evaluation.balanced_accuracy, design.n_classes)
 
 

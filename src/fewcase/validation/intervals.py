@@ -56,12 +56,12 @@ def design_effect(design: Design, values: Floats, pairs: Floats | None = None) -
         np.add.at(shares, (ids, labels), weights)
         rows = effective_size(weights)
         most = rows / effective_size(shares.sum(axis=1))  # each unit is one toss of a coin
-        if counted and np.count_nonzero(shares, axis=0).min() == 1:
+        freedom = int(np.count_nonzero(shares, axis=0).min()) - 1
+        if counted and not freedom:
             return most
         # An AUC pairs a subject's rows with those of others, so it loses pairs in every class.
         apart = counted and pairs is not None
         leverage = shares.sum(axis=1) if apart else shares.mean(axis=1)
-        freedom = min(effective_size(column) for column in shares.T) - 1
         effect = _variance_ratio(weights * residuals, ids, leverage, freedom)
         if counted:
             # A handful of errors cannot show whether a subject's rows fail together.
@@ -72,7 +72,7 @@ def design_effect(design: Design, values: Floats, pairs: Floats | None = None) -
     return max(effect_of(design.hold_out), effect_of(design.counted))
 
 
-def _variance_ratio(influence: Floats, ids: Ints, leverage: Floats, freedom: float) -> float:
+def _variance_ratio(influence: Floats, ids: Ints, leverage: Floats, freedom: int) -> float:
     """The jackknife variance between units over that between rows, widened from z to t.
 
     This is Korn and Graubard's adjustment of the effective size for few clusters.
@@ -123,9 +123,12 @@ def ranking_interval(
     value: float, design: Design, placements: Floats, pairs: Floats, trained_on: float
 ) -> Estimate:
     """For an AUC, from each row's placement value and number of pairs; NaN if never held out."""
-    sizes = np.bincount(design.labels[~np.isnan(pairs)]).astype(np.float64)
+    tested = ~np.isnan(pairs)
+    sizes = np.bincount(design.labels[tested]) / design_effect(design, placements, pairs)
+    unit = min(design.hold_out, design.counted, key=lambda level: level.count)
+    rows = unit.rows_per_class(design.labels, design.n_classes, tested)
+    sizes = np.maximum(sizes, [effective_size(column) for column in rows.T])
     few = design.counted.repeats and design.counted.count <= _FEW_SUBJECTS
-    sizes /= design_effect(design, placements, pairs)
     return auc_interval(value, sizes, trained_on, _STEEPEST if few else _USUAL)
 
 

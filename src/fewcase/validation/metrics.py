@@ -1,14 +1,14 @@
 """Figures for each class, from the confusion matrix; and the AUC, from the scores."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from fewcase.core.arrays import Floats, Ints
 from fewcase.core.decisions import Decision, Fold
-from fewcase.core.design import Design
+from fewcase.core.design import Design, Grouping
 from fewcase.core.result import Estimate
 
 
@@ -47,6 +47,7 @@ def class_figures(
 
 
 _SIDES: tuple[Literal["left"], Literal["right"]] = ("left", "right")
+_SITE_CASES = 10
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,8 @@ class Ranking:
     pairs: Floats
     """NaN for a row that was never held out."""
     folds: Sequence[Fold]
+    within_sites: "Ranking | None" = None
+    """The same from pairs inside one site, if sites were held out."""
 
 
 def pooled_auc(
@@ -72,11 +75,23 @@ def pooled_auc(
     fold_of = np.repeat(np.arange(len(folds)), [len(fold.test) for fold in folds])
     scores = np.concatenate([d.scores[0] for d in decisions if d.scores is not None])
     labels = design.labels[rows]
-    counts = _ordered_pairs(scores, labels, fold_of)
-    if design.counted.count < len(design.labels):
-        cells = fold_of * design.counted.count + design.counted.ids[rows]
-        counts -= _ordered_pairs(scores, labels, np.unique(cells, return_inverse=True)[1])
-    members = np.eye(design.n_classes)[labels]
+
+    def inside(level: Grouping) -> Floats:
+        cells = np.unique(fold_of * level.count + level.ids[rows], return_inverse=True)[1]
+        return _ordered_pairs(scores, labels, cells)
+
+    own = inside(design.counted) if design.counted.repeats else 0
+    ranking = _ranking(design, folds, rows, _ordered_pairs(scores, labels, fold_of) - own)
+    sites = design.hold_out
+    coarser = sites is not design.subject and sites.count < design.counted.count
+    large = design.counted.within(sites) and np.median(sites.sizes) >= _SITE_CASES
+    if ranking and coarser and large:
+        return replace(ranking, within_sites=_ranking(design, folds, rows, inside(sites) - own))
+    return ranking
+
+
+def _ranking(design: Design, folds: Sequence[Fold], rows: Ints, counts: Floats) -> Ranking | None:
+    members = np.eye(design.n_classes)[design.labels[rows]]
     ordered, pairs = (members.T @ counts)[:, ~np.eye(design.n_classes, dtype=bool)]
     if not pairs.all():
         return None

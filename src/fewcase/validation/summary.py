@@ -159,7 +159,12 @@ def _auc(ranking: Ranking | None, design: Design, trained_on: float) -> Estimate
         return Estimate(np.nan, 0.0, 1.0)
     if not design.independent:  # folds that leave out two subjects train on notably fewer
         trained_on = trained_share(design, ranking.folds)
-    return ranking_interval(ranking.auc, design, ranking.placements, ranking.pairs, trained_on)
+    # A fold may mix sites, but a model that is used at one site ranks only that site's cases.
+    found = [
+        ranking_interval(each.auc, design, each.placements, each.pairs, trained_on)
+        for each in filter(None, [ranking, ranking.within_sites])
+    ]
+    return Estimate(ranking.auc, min(i.low for i in found), max(i.high for i in found))
 
 
 def _flag_rates(decisions: Sequence[Decision]) -> dict[str, float]:
