@@ -51,10 +51,10 @@ def result(three_runs):
     return fewcase.study(three_runs, events="a=rest,b=task", permutations=99, jobs=1)
 
 
-def test_runs_stay_whole_and_trials_are_counted(three_runs, result):
+def test_runs_stay_whole_and_set_the_interval(three_runs, result):
     cases, design = design_for(three_runs, events="a,b")
     assert kept_whole(design, cases.rows.table["file"])
-    assert (result.evaluation.counted, result.forecast.total) == ("trial", 36)
+    assert (result.evaluation.counted, result.forecast.total) == ("run", 36)
     assert result.evaluation.balanced_accuracy.value > 0.8
     assert "eeg-few-subjects" in codes(result.findings)
     assert "taken to be one person's" in " ".join(str(result).split())
@@ -76,13 +76,21 @@ def test_the_forecast_is_in_trials_and_minutes(result):
 
 
 def test_a_target_is_turned_into_more_trials_and_minutes():
-    runs = [run_of(20, seed, 3.5) for seed in range(3)]
+    runs = [run_of(10, seed, 3.5) for seed in range(6)]
     first = fewcase.study(runs, events="a,b", **QUICK).forecast
     study = fewcase.study(runs, events="a,b", target=first.at(45).value, **QUICK)
     needed = study.eeg.needed
     assert needed.more == 2 * (study.forecast.target.per_class - 30) > 0
-    assert needed.minutes == pytest.approx(needed.more * 81 / 20 / 60)
+    assert needed.minutes == pytest.approx(needed.more * 41 / 10 / 60)
     assert f"{needed.more} more trials" in " ".join(str(study).split())
+
+
+def test_noise_gets_no_recording_time_for_a_target():
+    study = fewcase.study(
+        [run_of(20, seed) for seed in range(3)], events="a,b", target=0.6, **QUICK
+    )
+    assert study.eeg.needed is None
+    assert "No number of trials" in " ".join(str(study).split())
 
 
 def test_the_page_has_the_figures_and_no_file_names(result, tmp_path):

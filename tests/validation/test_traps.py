@@ -106,7 +106,7 @@ def test_blocks_of_a_slow_signal_are_permuted_and_counted_whole():
 
     assert false_positives(run, 100) > 0.13
     assert false_positives(lambda seed: run(seed, blocks=blocks), 100) < 0.1
-    assert run(0, blocks=blocks).counted == "block"
+    assert "between whole blocks" in run(0, blocks=blocks).permutation.scheme
 
 
 def test_subjects_with_one_label_are_permuted_whole():

@@ -1,5 +1,6 @@
 """The score in each site, run or subject, from the study's own held-out predictions."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -14,6 +15,7 @@ from fewcase.validation.intervals import balanced_interval
 
 _SITE_CASES, _SUBJECT_TRIALS = 5, 10
 """The fewest rows that the median site or subject needs, for its score to say anything."""
+_PEOPLE = re.compile("subj|patient|participant|person|donor|famil", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -62,13 +64,14 @@ def _named_grouping(run: Run) -> tuple[Grouping, list[str]] | None:
     """What was held out, or else the recognised sites, or else the subjects."""
     rows, design = run.cases.rows, run.design
     people = design.subject
-    for values, noun in (
-        (rows.hold_out, design.hold_out.noun),
-        (rows.sites, rows.nouns.get("site", "site")),
+    held = rows.options.hold_out
+    for values, noun, column in (
+        (rows.hold_out, design.hold_out.noun, held if isinstance(held, str) else ""),
+        (rows.sites, rows.nouns.get("site", "site"), ""),
     ):
         if values is not None and _large(sites := Grouping.of(values, noun), _SITE_CASES):
-            # Groups that each hold one person would give away who that is.
-            if people and people.count > 1 and sites.within(people):
+            # The names of groups that each hold one person would give away who that is.
+            if _PEOPLE.search(column) or (people and people.count > 1 and sites.within(people)):
                 return sites, _numbers(sites)
             first = np.unique(sites.ids, return_index=True)[1]
             return sites, ["(missing)" if pd.isna(name) else str(name) for name in values[first]]

@@ -22,7 +22,7 @@ from fewcase.validation.summary import Evaluation
 _SLOWEST, _FASTEST = 0.35, 1.3  # bounds on c
 _NEARLY_PERFECT = 0.995  # no pilot can rule out perfection and allow this
 _CREDIT_FROM = 0.6
-"""The share of its own margin by which a score must pass chance before the forecast does."""
+"""The share of its own margin by which a score must pass chance to earn any credit."""
 
 
 def to_separation(accuracy: ArrayLike, chance: ArrayLike) -> Floats:
@@ -41,6 +41,12 @@ def separation_at(parameters: Floats, ratio: ArrayLike) -> Floats:
     c = np.where(above, _SLOWEST + (_FASTEST - _SLOWEST) * expit(rate), 1.0)
     growth = np.sqrt((1 + k) / (1 + k * np.power(ratio, -c)))
     return np.asarray(level * np.where(level > 0, growth, 1.0))
+
+
+def earned_credit(score: Estimate, chance: float) -> float:
+    """From 0 for a score near chance, to 1 for one whose interval lies above it."""
+    margins = (score.value - chance) / max(score.value - score.low, 1e-9)
+    return float(np.clip((margins - _CREDIT_FROM) / (1 - _CREDIT_FROM), 0, 1))
 
 
 @dataclass(frozen=True)
@@ -69,16 +75,15 @@ class ForecastBand:
         now = float(separation_at(parameters[1], size / anchor))
         if now > max(high, 0):
             parameters[1, 0] *= max(high, 0) / now
-        if evaluation.grouped:
-            # The band holds the study's interval, and its lower edge promises no gain.
-            parameters[0, :2] = min(parameters[0, 0], low), -np.inf
-            parameters[2, 0] = max(parameters[2, 0], high)
         if evaluation.verdict != "beats-chance":
             parameters[0, 0] = min(parameters[0, 0], 0.0)
-        # Half of all pilots of noise score above chance, and none of them may be taken for signal.
-        margins = (score.value - chance) / max(score.value - score.low, 1e-9)
-        credit = float(np.clip((margins - _CREDIT_FROM) / (1 - _CREDIT_FROM), 0, 1))
-        return cls(parameters, anchor, chance, credit)
+        if not evaluation.grouped:
+            return cls(parameters, anchor, chance)
+        # The rule has seen only independent rows. For others, the band holds the study's interval,
+        # its lower edge promises no gain, and a score near chance is taken for chance.
+        parameters[0, :2] = min(parameters[0, 0], low), -np.inf
+        parameters[2, 0] = max(parameters[2, 0], high)
+        return cls(parameters, anchor, chance, earned_credit(score, chance))
 
     @property
     def credited(self) -> "ForecastBand":

@@ -152,7 +152,7 @@ def _difference(forecast: Forecast) -> str:
         return ""
     if estimate < forecast.chance:
         reason = "a score below chance is bad luck, which a new sample would not repeat"
-    elif now < estimate and not forecast.signal:
+    elif now < estimate and forecast.band.credit < 1:
         reason = "the forecast stays near chance until a pilot has clearly beaten it"
     elif now > estimate:
         reason = "folds train on only part of the pilot, and their score is itself uncertain"
