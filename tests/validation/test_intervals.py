@@ -99,6 +99,13 @@ def test_sites_that_differ_widen_the_interval_and_never_narrow_it():
     assert design_effect(make_design(y, hold_out=np.arange(360) // 6), alike) == 1
 
 
+def test_two_subjects_stand_only_for_themselves():
+    X, y, unit = units_of(2, 60, 0, distance=2)
+    result = fewcase.evaluate(X, y, "lda", unit, blocks=np.arange(120), permutations=0)
+    assert (result.counted, result.verdict) == ("block", "beats-chance")
+    assert width(result.balanced_accuracy) < 0.2
+
+
 def test_the_auc_interval_holds_the_auc_within_sites():
     X, y, site = units_of(20, 30, 0, distance=2.5, shift=3)
     result = fewcase.evaluate(X, y, "lda", hold_out=site, permutations=0)
@@ -137,7 +144,7 @@ def test_a_cohort_of_subjects_gets_about_the_t_interval():
         return pd.DataFrame(X).add_prefix("x").assign(y=y, who=[f"P{seed}-{u}" for u in unit])
 
     model, new = fewcase.fit(frame(0), "y", subject="who", model="lda"), frame(1)
-    found = model.evaluate(new, "y", subject="who").evaluation
+    found = model.score(new, "y").evaluation
     said = new.assign(said=model.predict(new).prediction).groupby("who")
     own = [balanced_accuracy_score(rows.y, rows.said.astype(int)) for _, rows in said]
     assert width(found.balanced_accuracy) == pytest.approx(t_width(own), rel=0.1)

@@ -108,6 +108,12 @@ class Design:
         return next((level.ids for level in repeated), None)
 
     @property
+    def units(self) -> Grouping:
+        """The groups that the result generalises over. Two subjects stand only for themselves."""
+        too_few = self.hold_out is self.subject and self.hold_out.count < FEWEST_SUBJECTS
+        return self.hold_out if self.hold_out.repeats and not too_few else self.counted
+
+    @property
     def independent(self) -> bool:
         """Whether no two rows belong together."""
         return not (self.hold_out.repeats or self.counted.repeats)

@@ -80,8 +80,8 @@ def evaluate(
     Returns
     -------
     Evaluation
-        With `.balanced_accuracy`, `.auc`, `.sensitivity`, `.specificity`, `.p_value`, `.classes`
-        and `.confusion_matrix`.
+        With `.balanced_accuracy`, `.auc`, `.sensitivity`, `.specificity`, `.p_value`, `.verdict`,
+        `.classes` and `.confusion_matrix`.
 
     Examples
     --------

@@ -69,7 +69,7 @@ def design_effect(design: Design, values: Floats, pairs: Floats | None = None) -
             effect += (per_cell - 1) / (1 + residuals @ residuals) ** 2
         return min(effect, most)
 
-    return max(effect_of(design.hold_out), effect_of(design.counted))
+    return max(effect_of(design.units), effect_of(design.counted))
 
 
 def _variance_ratio(influence: Floats, ids: Ints, leverage: Floats, freedom: int) -> float:
@@ -125,7 +125,7 @@ def ranking_interval(
     """For an AUC, from each row's placement value and number of pairs; NaN if never held out."""
     tested = ~np.isnan(pairs)
     sizes = np.bincount(design.labels[tested]) / design_effect(design, placements, pairs)
-    unit = min(design.hold_out, design.counted, key=lambda level: level.count)
+    unit = min(design.units, design.counted, key=lambda level: level.count)
     rows = unit.rows_per_class(design.labels, design.n_classes, tested)
     sizes = np.maximum(sizes, [effective_size(column) for column in rows.T])
     few = design.counted.repeats and design.counted.count <= _FEW_SUBJECTS

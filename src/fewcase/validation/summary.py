@@ -128,14 +128,13 @@ def summarise(
         balanced_interval(value, design, np.where(design.labels == k, correct, np.nan), trained_on)
         for k, value in enumerate(values.tolist())
     ]
-    unit = design.hold_out if design.hold_out.repeats else design.counted
     figures = class_figures(confusion, recalls, rows / rows.sum() if shares is None else shares)
     two = design.n_classes == 2
     return Evaluation(
         model=recipe.name,
         folds=folds.description,
-        counted=unit.noun,
-        units=len(np.unique(unit.ids[predictions.tested])),
+        counted=design.units.noun,
+        units=len(np.unique(design.units.ids[predictions.tested])),
         grouped=not design.independent,
         balanced_accuracy=balanced_interval(float(values.mean()), design, correct, trained_on),
         auc=_auc(ranking, design, trained_on),

@@ -29,7 +29,7 @@ def sections(groups: Groups) -> list[Section]:
         header.append("Holds only")
         for row, group in zip(rows, groups, strict=False):
             row.append(", ".join(group.classes) if _lacks_a_class(group, groups) else "")
-    caption = f"Each interval is for further cases of that {kind}."
+    caption = f"Each interval is for further cases of that {kind}. The shade is the whole study's."
     height = min(max(1.6 + 0.18 * len(groups), 2.6), 7.0)
     return [
         Section(
