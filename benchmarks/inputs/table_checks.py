@@ -1,56 +1,17 @@
-"""How often the checks touch tables that are clean, and whether they inflate a score on noise.
+"""What IDs, gaps and copies score on noise, with their check and without it.
 
 python -m benchmarks.inputs.table_checks
 """
-
-from collections import Counter
 
 import numpy as np
 import pandas as pd
 
 import fewcase
 from benchmarks.common import run, sized
-from fewcase import InputError
 from fewcase.core.options import FitOptions
 from fewcase.inputs.load import load_cases
 
-DRAWS, NOISE_DRAWS = sized(100, 1), sized(30, 2)
-ROUTINE = {"missing-values", "separating-feature", "constant-column"}
-
-
-def clinical(n, shift, rng):
-    """Sorted by class, with an ID, coarse scores, a marker, and gaps that fall at random."""
-    y = np.arange(n) >= n // 2
-    return pd.DataFrame(
-        {
-            "patient_id": [f"P{i:03}" for i in range(n)],
-            "age": rng.integers(55, 90, n),
-            "sex": rng.choice(["F", "M"], n),
-            "site": rng.choice(["Leeds", "York", "Hull"], n),
-            "smoker": rng.integers(0, 2, n),
-            "apoe4": rng.binomial(2, 0.2 + 0.2 * y),
-            "mmse": np.minimum(30, np.rint(rng.normal(28 - 2 * shift * y, 2))),
-            "stage": np.clip(np.rint(rng.normal(1 + shift * y / 2, 0.7)), 0, 4),
-            "marker": np.where(rng.random(n) < 0.1, np.nan, rng.normal(shift * y).round(1)),
-            "label": np.where(y, "AD", "CN"),
-        }
-    )
-
-
-def false_alarms():
-    print("rows  shift  stopped  other findings")
-    for n in (6, 10, 20, 60, 300):
-        for shift in (0, 2, 5):
-            rng, stopped, codes = np.random.default_rng([n, shift]), 0, Counter()
-            for _ in range(DRAWS):
-                try:
-                    cases = load_cases(clinical(n, shift, rng), FitOptions(label="label"))
-                except InputError:
-                    stopped += 1
-                    continue
-                found = {f.code for f in cases.rows.findings if "'patient_id'." not in f.message}
-                codes.update(found - ROUTINE)
-            print(f"{n:4}  {shift:5}  {stopped:3}/{DRAWS}  {dict(codes) or ''}")
+NOISE_DRAWS = sized(30, 2)
 
 
 def noise(trap, rng):
@@ -76,7 +37,7 @@ def score(cases, groups):
 
 
 def inflation():
-    print("\nmean balanced accuracy on noise: by default, and with the check turned off")
+    print("mean balanced accuracy on noise: by default, and with the check turned off")
     for trap in ("row numbers", "IDs with gaps", "gaps in one class", "gaps at random", "copies"):
         rng, scores = np.random.default_rng(0), []
         for _ in range(NOISE_DRAWS):
@@ -88,4 +49,4 @@ def inflation():
 
 
 if __name__ == "__main__":
-    run(false_alarms, inflation)
+    run(inflation)

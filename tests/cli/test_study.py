@@ -68,7 +68,7 @@ def test_subject_hold_out_and_block_reach_the_folds_and_the_test(tmp_path):
     options = ("--subject", "who", "--hold-out", "site", "--block", "trial", "--json")
     result = json.loads(study(tmp_path / "cases.csv", *options).out)
     assert (result["cases"]["subjects"], result["cases"]["features"]) == (8, 3)
-    assert result["evaluation"]["folds"] == "1 × 4 stratified folds of whole hold-out groups"
+    assert result["evaluation"]["folds"] == "1 × 4 stratified folds of whole sites"
     assert result["evaluation"]["permutation"]["scheme"].endswith("blocks within each subject")
 
 

@@ -136,10 +136,12 @@ def test_training_cases_never_count_in_a_cohort():
         model.score(cases(0), "diagnosis")
 
 
-def test_a_cohort_with_unnamed_repeated_subjects_is_stopped():
+def test_a_cohort_with_unnamed_repeated_subjects_counts_subjects():
     visits = pd.concat([cases(1), cases(1).assign(a=lambda table: table["a"] + 0.1)])
-    with pytest.raises(fewcase.InputError, match="--subject patient_id"):
-        fewcase.fit(cases(0), "diagnosis").score(visits, "diagnosis")
+    model = fewcase.fit(cases(0), "diagnosis")
+    found, told = (model.score(visits, "diagnosis", subject=s) for s in (None, "patient_id"))
+    assert found.evaluation.balanced_accuracy == told.evaluation.balanced_accuracy
+    assert [finding.code for finding in found.findings] == ["grouped-rows"]
 
 
 def test_a_model_of_noise_scores_chance_on_a_cohort():
@@ -155,7 +157,7 @@ def test_the_file_is_private_and_holds_no_ids_or_pickles(saved):
         arrays = [np.load(archive.open(n), allow_pickle=False) for n in archive.namelist()[1:]]
     assert "p0-" not in manifest
     assert saved.parent.name not in manifest
-    assert {array.dtype.kind for array in arrays} <= set("fi")
+    assert {array.dtype.kind for array in arrays} <= set("bfi")
 
 
 def with_manifest(path, change):

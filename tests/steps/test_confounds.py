@@ -154,7 +154,7 @@ def test_a_study_reports_the_confounds_alone():
     ("age", "name", "message"),
     [
         (np.nan, "age", "is empty"),
-        ([*range(59), ">90"], "age", ">90"),
+        ([*range(59), "over 90"], "age", "over 90"),
         ([f"word {i}" for i in range(60)], "age", "60 different words"),
         (1, "label", "is the label"),
     ],

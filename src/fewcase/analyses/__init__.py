@@ -8,6 +8,7 @@ ANALYSES = {
     "eeg": "fewcase.analyses.eeg",
     "covariates": "fewcase.analyses.covariates",
     "prediction_sets": "fewcase.analyses.prediction_sets",
+    "columns": "fewcase.analyses.columns",
 }
 """Each one's name in a study and its JSON, and its module, in the order of the report.
 

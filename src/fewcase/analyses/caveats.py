@@ -6,7 +6,7 @@ from math import exp, isnan, log
 from fewcase.analyses.covariates import unremoved_differences
 from fewcase.analyses.run import Run
 from fewcase.core.result import Finding
-from fewcase.core.wording import listed
+from fewcase.core.wording import listed, plural
 from fewcase.theory.cover import separable_probability
 from fewcase.validation.shuffling import Shuffling
 
@@ -20,8 +20,8 @@ def caveats(run: Run) -> Iterator[Finding]:
     if few := [name for name, size in zip(design.names, sizes, strict=True) if size < _FEW]:
         yield Finding(
             "small-class",
-            f"There are fewer than {_FEW} {design.counted.noun}s of {listed(few)}. With so few, "
-            "the final model may do better than even the interval says.",
+            f"There are fewer than {_FEW} {plural(design.counted.noun)} of {listed(few)}. "
+            "With so few, the final model may do better than even the interval says.",
         )
     log_count = Shuffling.of(design).log_count
     if evaluation.permutation and log_count < log(100):

@@ -13,7 +13,7 @@ from fewcase.core.result import NOT_IN_JSON, Estimate, Finding
 from fewcase.core.views import View
 from fewcase.core.wording import as_option, listed
 from fewcase.inputs.covariates import covariate_columns
-from fewcase.steps.confounds import BalanceLabels
+from fewcase.steps.confounds import BalanceLabels, RemoveConfounds
 from fewcase.validation.evaluation import run_evaluation, start_engine
 
 _UNLIKE = 0.5
@@ -34,6 +34,8 @@ class Confounds:
     """What the features score, after plain removal, for labels drawn from the confounds alone."""
     balanced: bool
     """Whether that was above chance, so that the training labels were balanced too."""
+    without_removal: Estimate | None = None
+    """The balanced accuracy with the confounds left in, where sites are among them."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,8 @@ def analyse(run: Run) -> Covariates:
     names = [*run.options.describe, *removed]
     if run.cases.rows.options.subject in names:
         raise InputError("A report names no subject. Leave the subject column out of --describe.")
-    described = _described(run, names)
+    described = _described(run, [name for name in run.options.describe if name not in removed])
+    described += [] if values is None else _each_described(run, values)
     findings = [
         Finding(
             "classes-differ",
@@ -81,6 +84,7 @@ def unremoved_differences(run: Run) -> Iterator[Finding]:
         *rows.options.ignore,
         *rows.faults,
         *rows.remarks.get("id-column", ()),
+        *(role.name for role in rows.columns if role.role in ("subject", "group", "site")),
         *run.options.covariates,
         *run.options.keep,
         extraction.column,
@@ -102,7 +106,11 @@ def unremoved_differences(run: Run) -> Iterator[Finding]:
 
 
 def _described(run: Run, names: Sequence[str]) -> list[Described]:
-    columns = covariate_columns(run.cases.rows.table, names, "--describe")
+    table = run.cases.rows.table
+    return _each_described(run, covariate_columns(table, names, "--describe")) if names else []
+
+
+def _each_described(run: Run, columns: View) -> list[Described]:
     said = run.evaluation.predictions
     return [
         describe_column(name, values, columns.levels.get(j), run.design, said)
@@ -118,10 +126,21 @@ def _confounds_alone(run: Run, values: View) -> Confounds:
     alone = run_evaluation(engine, design, options.cv, options.permutations, rng)
     assert run.decoy_score is not None
     figures = (alone.balanced_accuracy, alone.auc, alone.p_value)
-    return Confounds(values.names, *figures, run.decoy_score, run.engine.recipe.has(BalanceLabels))
+    balanced, left_in = run.engine.recipe.has(BalanceLabels), None
+    if run.cases.rows.site_confounds:
+        recipe = run.engine.recipe.without(BalanceLabels).without(RemoveConfounds)
+        engine, rng = replace(run.engine, recipe=recipe), np.random.default_rng(run.seed)
+        left_in = run_evaluation(engine, design, options.cv, 0, rng).balanced_accuracy
+    return Confounds(values.names, *figures, run.decoy_score, balanced, left_in)
 
 
 def _confound_findings(confounds: Confounds, values: View) -> Iterator[Finding]:
+    if (left_in := confounds.without_removal) is not None:
+        yield Finding(
+            "site-confound",
+            f"The classes are spread unevenly over {listed(values.names)}, so the score is of what "
+            f"the features tell beyond that. With it left in, the score is {left_in.value:.0%}.",
+        )
     if confounds.balanced:
         yield Finding(
             "confounds-balanced",

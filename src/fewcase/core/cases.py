@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import pandas as pd
 from numpy.typing import NDArray
@@ -16,6 +16,30 @@ from fewcase.core.views import View, rows_of
 
 Words = NDArray[Any]
 """One string for each case."""
+
+
+@dataclass(frozen=True)
+class ColumnRole:
+    """A column that is not a plain feature."""
+
+    name: str
+    role: str
+    reason: str
+    option: str | None = None
+    """What overrides the role. None if the user gave it, or nothing does."""
+    feature: bool = False
+    """Whether the column is a feature as well."""
+
+
+class Part(NamedTuple):
+    """A column, or the part of each of its cells that a regular expression takes."""
+
+    column: str
+    pattern: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.column if self.pattern is None else f"site in {self.column}"
 
 
 @dataclass(frozen=True)
@@ -51,9 +75,14 @@ class Rows:
     stretches: Words | None = None
     """Runs of rows that are permuted whole without being counted as one."""
     nouns: Mapping[str, str] = field(default_factory=dict)
-    """Better words for "block" and "hold-out group", such as "trial" and "run"."""
+    """Better words for "subject", "block", "hold-out group" and "site", such as "family"."""
     identifying: Sequence[str] = ()
     """Columns that say which case a row is, where its number does not."""
+    site_confounds: Sequence[Part] = ()
+    """Where the table holds sites whose effect is to be removed."""
+    columns: Sequence[ColumnRole] = ()
+    missing_codes: Sequence[float] = ()
+    """The numbers, such as -999, that were read as gaps in some column."""
 
     index: pd.Index | None = None
     """That of the user's pandas frame, if each of its rows is a case."""

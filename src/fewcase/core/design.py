@@ -136,12 +136,12 @@ def make_design(
     """Check the labels and groupings. `hold_out` and `blocks` default to the subjects, `groups`.
 
     `stretches` are runs of rows that are permuted whole without being counted as one. `nouns`
-    gives better words for "block" or "hold-out group".
+    gives better words for "subject", "block" or "hold-out group".
     """
     nouns = nouns or {}
     labels, classes = _number_classes(y, positive)
     rows = Grouping("case", np.arange(len(labels)))
-    subject = _grouping("subject", groups, len(labels))
+    subject = _grouping(nouns.get("subject", "subject"), groups, len(labels))
     block = _grouping(nouns.get("block", "block"), blocks, len(labels))
     held = _grouping(nouns.get("hold-out group", "hold-out group"), hold_out, len(labels))
     if subject and block and not subject.within(block):

@@ -6,6 +6,7 @@ A list of names is written "a,b" or ["a", "b"], and is a tuple once the options 
 import csv
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from math import isfinite
 from numbers import Integral, Real
 from os import PathLike
 from typing import Any, Self
@@ -55,6 +56,12 @@ def _intensity(given: str) -> str:
     return given
 
 
+def _cut(given: Any) -> float:
+    if isinstance(given, bool) or not (isinstance(given, Real) and isfinite(given)):
+        raise InputError(f"--cut takes a number, not {given!r}.")
+    return float(given)
+
+
 def _width(given: Any) -> float:
     if not (isinstance(given, Real) and 0 <= float(given) <= 100):
         raise InputError(f"--smooth takes a width from 0 to 100 mm, not {given!r}.")
@@ -92,6 +99,9 @@ class RowOptions(FileOptions):
     labels: File = option(None, "A second table that holds the labels.", "FILE")
     id: str | None = option(None, "The column of IDs, by which the labels are matched.", "COLUMN")
     classes: Sequence[str] = _names("Select and merge classes, as in NOR,AD=AD1+AD2.", "CLASSES")
+    cut: float | None = option(
+        None, "Two classes from a measured label: below this, and the rest.", "VALUE", parse=_cut
+    )
     subject: Column = option(None, "The column that says who a row came from.", "COLUMN")
     subject_pattern: str | None = option(
         None, r"A regular expression for the subject inside a name: '(.+)_\d+'.", "REGEX"

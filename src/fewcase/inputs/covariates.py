@@ -5,17 +5,42 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from fewcase.core.cases import Part, Words
 from fewcase.core.errors import InputError
 from fewcase.core.views import View, as_view
 from fewcase.inputs.tables.header import require_columns
 from fewcase.inputs.tables.new_rows import numbered
-from fewcase.inputs.tables.words import as_words
+from fewcase.inputs.tables.words import as_words, known_spelling, name_parts, site_words
 
 
 def covariate_columns(table: pd.DataFrame, names: Sequence[str], option: str) -> View:
     """The columns that an option names, of training cases."""
     require_columns(table.columns, names)
     return as_view(pd.DataFrame({name: _checked(table[name], option) for name in names}))
+
+
+def confound_columns(table: pd.DataFrame, names: Sequence[str], sites: Sequence[Part]) -> View:
+    """The columns of --confounds, and the sites, which are words even if they are numbered."""
+    plain = [name for name in names if Part(name) not in sites]
+    require_columns(table.columns, plain)
+    columns = {name: _checked(table[name], "--confounds") for name in plain}
+    columns |= {site.name: pd.Series(_sites(table, site), table.index, object) for site in sites}
+    return as_view(pd.DataFrame(columns)[list(dict.fromkeys([*names, *columns]))])
+
+
+def confounds_like(table: pd.DataFrame, like: View, sites: Sequence[Part]) -> View:
+    """The same for new cases. A site that is new, or not given, is a gap: the average site."""
+    for site in sites:
+        known = like.levels[list(like.names).index(site.name)]
+        words = _sites(table, site) if site.column in table else [""] * len(table)
+        spelled = pd.Series([known_spelling(word, known) for word in words], table.index)
+        table = table.assign(**{site.name: spelled.where(spelled.isin(known))})
+    return columns_like(table, like)
+
+
+def _sites(table: pd.DataFrame, site: Part) -> Words:
+    words = site_words(table[site.column])
+    return words if site.pattern is None else site_words(name_parts(pd.Series(words), site.pattern))
 
 
 def columns_like(table: pd.DataFrame, like: View) -> View:

@@ -9,7 +9,7 @@ from fewcase.core.cases import Cases
 from fewcase.core.errors import InputError
 from fewcase.core.keywords import Options, flag
 from fewcase.core.options import EEGOptions, FitOptions, ScanOptions
-from fewcase.inputs.covariates import covariate_columns
+from fewcase.inputs.covariates import confound_columns, covariate_columns
 from fewcase.inputs.given import check_file_options, with_label_values
 from fewcase.inputs.paths import are_recordings
 from fewcase.inputs.roles.identical_rows import with_copies_together
@@ -60,7 +60,8 @@ def load_cases(source: Any, options: FitOptions) -> Cases:
 def _with_named_columns(cases: Cases, options: FitOptions) -> Cases:
     """The confounds; and beside features from files, the columns of --keep as a second view."""
     rows, views, confounds = cases.rows, dict(cases.views), None
-    beside = options.keep if cases.view.extraction else ()
+    kept = [name for name in options.keep if name not in options.ignore]
+    beside = kept if cases.view.extraction else []
     require_columns(rows.table.columns, options.covariates)
     require_readable(rows, [*options.covariates, *beside])
     for names, option in ((options.confounds, "--confounds"), (beside, "--keep")):
@@ -69,6 +70,6 @@ def _with_named_columns(cases: Cases, options: FitOptions) -> Cases:
                 raise InputError(f"Column {name!r} is the {role}. Leave it out of {option}.")
     if beside:
         views["table"] = covariate_columns(rows.table, beside, "--keep")
-    if options.confounds:
-        confounds = covariate_columns(rows.table, options.confounds, "--confounds")
+    if options.confounds or rows.site_confounds:
+        confounds = confound_columns(rows.table, options.confounds, rows.site_confounds)
     return replace(cases, views=views, confounds=confounds)

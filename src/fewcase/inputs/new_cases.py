@@ -1,7 +1,7 @@
 """Cases for a fitted model, read as its training cases were."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 from typing import Any, Self
 
@@ -9,24 +9,25 @@ import numpy as np
 import pandas as pd
 
 from fewcase.core.arrays import Bools, Ints
-from fewcase.core.cases import Cases
+from fewcase.core.cases import Cases, Part
 from fewcase.core.errors import InputError
 from fewcase.core.options import PredictOptions, TableOptions
 from fewcase.core.result import Finding
 from fewcase.core.stored import Stored
 from fewcase.core.views import View
-from fewcase.inputs.covariates import columns_like
+from fewcase.inputs.covariates import columns_like, confounds_like
 from fewcase.inputs.given import as_columns, check_file_options, check_width, given_as_values
 from fewcase.inputs.paths import are_recordings, is_scan
 from fewcase.inputs.tables.header import require_columns
 from fewcase.inputs.tables.labels import among_classes
+from fewcase.inputs.tables.missing_codes import codes_by_column, with_gaps
 from fewcase.inputs.tables.new_rows import new_table_cases
 from fewcase.inputs.tables.rows import with_groups
 from fewcase.inputs.tables.words import known_spelling
 
 _MOST_SEEN = 0.9
 # Other options are in the extraction already, or say only how one file was laid out.
-_KEPT = ("classes", "missing", "subject_pattern", "subject", "block")
+_KEPT = ("classes", "cut", "missing", "subject_pattern", "subject", "block")
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,10 @@ class Layout(Stored):
     """Of each training case's features, by which one is recognised if it comes again."""
     array_width: int | None
     """If it was fitted to an array, whose columns can be matched only by their places."""
+    sites: Mapping[str, str | None] = field(default_factory=dict)
+    """Each column whose sites are confounds, and the pattern of a site inside its cells."""
+    missing_codes: Mapping[str, Mapping[float, Bools]] = field(default_factory=dict)
+    """For a view or the confounds, each code such as -999, and the columns where it is a gap."""
 
     @classmethod
     def of(cls, cases: Cases, options: TableOptions, array_width: int | None) -> Self:
@@ -50,7 +55,13 @@ class Layout(Stored):
         }
         views = {name: view.layout for name, view in cases.views.items()}
         confounds = None if cases.confounds is None else cases.confounds.layout
-        return cls(views, confounds, kept, np.sort(_digests(cases)), array_width)
+        codes = {
+            name: codes_by_column(view, cases.rows.missing_codes)
+            for name, view in {**cases.views, "confounds": cases.confounds}.items()
+            if view is not None and view.extraction is None
+        }
+        sites = dict(cases.rows.site_confounds)
+        return cls(views, confounds, kept, np.sort(_digests(cases)), array_width, sites, codes)
 
     def read(self, source: Any, asked: PredictOptions, classes: Collection[str]) -> Cases:
         """With a label they are a cohort, and only unseen rows of the model's classes are kept."""
@@ -60,23 +71,37 @@ class Layout(Stored):
         options = replace(
             given,
             classes=given.classes or trained.classes,
+            cut=trained.cut if given.cut is None else given.cut,
             missing=given.missing or trained.missing,
         )
         cases = self._first_view(_as_cases(source), options, asked)
         table, confounds = cases.rows.table, self.confounds
         views = {n: cases.views.get(n) or columns_like(table, v) for n, v in self.views.items()}
-        confounds = None if confounds is None else columns_like(table, confounds)
+        views = {n: with_gaps(view, self.missing_codes.get(n, {})) for n, view in views.items()}
+        if confounds is not None:
+            confounds = confounds_like(
+                table, confounds, [Part(*site) for site in self.sites.items()]
+            )
+            confounds = with_gaps(confounds, self.missing_codes.get("confounds", {}))
         cases = Cases(cases.rows, views, confounds)
         if options.label is None:
             return cases
         # Not at the top, since it loads SciPy, which `predict` does not need.
-        from fewcase.inputs.roles.repeated_measures import with_subjects_checked
+        from fewcase.inputs.roles.decide import with_subjects_found
 
         cases = _unseen(_labelled(_spelled_as(cases, classes)), self.digests)
         named = {role: getattr(cases.rows.options, role) for role in given_as_values(options)}
         cases = _with_trained_groups(cases, replace(options, **named), trained)
         files = getattr(cases.view.extraction, "column", None)
-        return replace(cases, rows=with_subjects_checked(cases.rows, files))
+        return replace(cases, rows=with_subjects_found(cases.rows, files))
+
+    def warnings(self, new: Cases) -> list[str]:
+        """For each case, whether its site's effect could not be removed."""
+        if new.confounds is None:
+            return [""] * len(new.view)
+        sites = np.isin(new.confounds.names, [Part(*site).name for site in self.sites.items()])
+        unknown = np.isnan(new.confounds.values[:, sites]).any(axis=1)
+        return ["its site is new or not given" if each else "" for each in unknown]
 
     def _first_view(self, source: Any, options: TableOptions, asked: PredictOptions) -> Cases:
         like = next(iter(self.views.values()))

@@ -91,6 +91,7 @@ class Answers:
         p_values = model.ranking.p_values(logits_of(self.decision, probabilistic)[0], new.confounds)
         sets = sets_columns(p_values, names, new.rows.values_of(names), self.options.alpha)
         notes = [model.ranges[name].warnings(view) for name, view in new.views.items()]
+        notes.append(model.layout.warnings(new))
         warnings = ["; ".join(filter(None, each)) for each in zip(*notes, strict=True)]
         return new.rows.predictions(
             names,

@@ -60,8 +60,8 @@ class CaseCounts:
 class Study(Result):
     """What `study` found.
 
-    Each analysis is an attribute too, which is None where it does not apply: `groups`,
-    `forecast`, `prediction_sets`, `associated_features`, `brain`, `eeg` and `covariates`.
+    Each analysis is an attribute too, which is None where it does not apply: `groups`, `forecast`,
+    `prediction_sets`, `associated_features`, `brain`, `eeg`, `covariates` and `columns`.
     """
 
     cases: CaseCounts

@@ -7,6 +7,7 @@ from importlib.metadata import version
 
 from fewcase.core import citations
 from fewcase.core.wording import counted
+from fewcase.inputs.roles.decide import CODES
 from fewcase.jobs.study import Study
 from fewcase.report.formatting import cases_by_class
 from fewcase.report.section import Section
@@ -16,6 +17,10 @@ from fewcase.report.sections.forecast import target_words, verdict
 ROUTINE = {
     "id-column",
     "date-column",
+    "site-column",
+    "metadata-column",
+    "grouped-rows",
+    "missing-codes",
     "constant-column",
     "missing-values",
     "merged-words",
@@ -46,7 +51,7 @@ def page(
         chance=could_be_chance(study.evaluation),
         more=f"{verdict(study.forecast)} {target_words(study.forecast)}",
         findings=[finding for finding in study.findings if finding.code not in ROUTINE],
-        routine=[finding for finding in study.findings if finding.code in ROUTINE],
+        routine=[f for f in study.findings if f.code in ROUTINE - set(CODES.values())],
         sections=sections,
         images={name: b64encode(svg).decode() for name, svg in drawn.items()},
         methods=methods_paragraph(study, sections),
@@ -97,8 +102,8 @@ def tripod_items(study: Study) -> list[tuple[str, str, str]]:
 
 
 def cases_sentence(study: Study) -> str:
-    cases = study.cases
-    subjects = "" if cases.subjects == cases.rows else f" from {counted(cases.subjects, 'subject')}"
+    cases, noun = study.cases, study.rows.nouns.get("subject", "subject")
+    subjects = "" if cases.subjects == cases.rows else f" from {counted(cases.subjects, noun)}"
     features = counted(cases.features, "feature")
     if len(cases.views) > 1:
         features += f" ({', '.join(f'{n:,} in the {name}' for name, n in cases.views.items())})"

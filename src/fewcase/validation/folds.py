@@ -15,6 +15,7 @@ from fewcase.core.decisions import Fold
 from fewcase.core.design import Design
 from fewcase.core.errors import InputError
 from fewcase.core.result import Estimate
+from fewcase.core.wording import plural
 
 T = TypeVar("T")
 
@@ -59,7 +60,7 @@ def draw_folds(
         repeats = 1
     folds = [fold for _ in range(repeats) for fold in dealt_folds(design, labels, n_folds, rng)]
     description = f"{repeats} × {n_folds} stratified folds"
-    whole = "" if design.hold_out is design.rows else f" of whole {noun}s"
+    whole = "" if design.hold_out is design.rows else f" of whole {plural(noun)}"
     return Folds(folds, description + whole)
 
 

@@ -8,6 +8,7 @@ from scipy.special import gammaln
 
 from fewcase.core.arrays import Ints
 from fewcase.core.design import Design
+from fewcase.core.wording import plural
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Shuffling:
             strata[open_rows & ~settled] = 1 + keys[open_rows & ~settled]
             if settled.any():
                 whole = "whole " if level.count < n else ""
-                ways.append(f"between {whole}{level.noun}s{inside}")
+                ways.append(f"between {whole}{plural(level.noun)}{inside}")
             if level.count > 1:
                 inside = f" within each {level.noun}"
         description = "labels permuted " + ", and ".join(ways)

@@ -11,10 +11,15 @@ from support import shared
 
 import fewcase
 from fewcase.core.errors import InputError
+from fewcase.inputs.roles.decide import CODES
 
 RNG = np.random.default_rng(0)
 NOISE = ["x0", "x1", "x2", "x3"]
 WHO, VISIT = np.divmod(np.arange(40), 4)
+
+
+def subjects(cases):
+    return pd.factorize(cases.rows.subjects)[0]
 
 
 @pytest.fixture
@@ -70,11 +75,12 @@ def test_a_measurement_that_the_file_is_sorted_by_is_a_feature(rng):
         ("who", RNG.permutation(500)[WHO]),
     ],
 )
-def test_a_repeating_subject_column_must_be_named(name, values):
+def test_a_repeating_subject_column_is_kept_whole(name, values):
     table = noise().assign(**{name: values}).sample(frac=1, random_state=0)
-    with pytest.raises(InputError, match=f"--subject '?{name}"):
-        load(table)
-    assert len(set(load(table, subject=name).rows.subjects)) == len(set(values))
+    cases = load(table)
+    assert cases.view.names == NOISE
+    np.testing.assert_array_equal(subjects(cases), pd.factorize(table[name])[0])
+    assert load(table, independent=True, ignore=name).rows.subjects is None
 
 
 def test_subjects_are_known_by_their_likeness_when_nothing_else_tells(rng):
@@ -82,14 +88,13 @@ def test_subjects_are_known_by_their_likeness_when_nothing_else_tells(rng):
     table = noise().assign(tag=3 * who + who % 2)
     assert "tag" in load(table).view.names
     table[NOISE] += rng.normal(0, 3, (10, 4))[who]
-    with pytest.raises(InputError, match="--subject tag"):
-        load(table)
+    np.testing.assert_array_equal(subjects(load(table)), who)
 
 
 @pytest.mark.parametrize(
     ("name", "values"),
     [
-        ("site", [f"S{i % 10}" for i in range(40)]),
+        ("serotype", [f"S{i}" for i in RNG.integers(0, 10, 40)]),
         ("PT", RNG.integers(10, 16, 40)),
         ("PID", RNG.integers(0, 2, 40)),
         ("patient", RNG.choice(["in", "out"], 40)),
@@ -112,10 +117,9 @@ def test_rows_pasted_twice_with_their_ids_are_tied(rng, name):
 def test_ignoring_a_subject_column_is_not_enough():
     table = noise().assign(patient=WHO, site=["a", "b"] * 20)
     for options in ({"ignore": "patient"}, {"hold_out": "site"}):
-        with pytest.raises(InputError, match="--subject patient"):
-            load(table, **options)
+        np.testing.assert_array_equal(subjects(load(table, **options)), WHO)
     assert load(table, independent=True).rows.subjects is None
-    assert load(table, hold_out="patient").view.names == [*NOISE, "site"]
+    assert load(table, hold_out="patient").rows.subjects is None
 
 
 @pytest.mark.parametrize(
@@ -130,21 +134,16 @@ def test_ignoring_a_subject_column_is_not_enough():
         "M{0} scan {5}",
     ],
 )
-def test_subjects_inside_names_stop_with_a_pattern_that_works(form):
+def test_subjects_inside_names_are_kept_whole(form):
     parts = zip(WHO, VISIT, VISIT // 2, VISIT % 2, "abcd" * 10, range(40), strict=True)
     table = noise().assign(name=[form.format(*each) for each in parts])
     for options in ({}, {"subject": "name"}, {"ignore": "name"}):
-        with pytest.raises(InputError, match="--subject-pattern") as stop:
-            load(table, **options)
-    pattern = re.search(r"--subject-pattern '(.+?)'\. ", str(stop.value))[1]
-    subjects = load(table, subject_pattern=pattern).rows.subjects
-    np.testing.assert_array_equal(pd.factorize(subjects)[0], WHO)
+        np.testing.assert_array_equal(load(table, **options).design().hold_out.ids, WHO)
 
 
-def test_subjects_with_both_classes_inside_names_stop():
+def test_subjects_with_both_classes_inside_names_are_kept_whole():
     names = [f"S{i % 20}_{'pre' if i < 20 else 'post'}" for i in range(40)]
-    with pytest.raises(InputError, match="20 subjects"):
-        load(noise().assign(name=names))
+    np.testing.assert_array_equal(subjects(load(noise().assign(name=names))), np.arange(40) % 20)
 
 
 @pytest.mark.parametrize(
@@ -154,15 +153,22 @@ def test_subjects_with_both_classes_inside_names_stop():
         [f"{'AD' if i < 20 else 'CN'}_{i % 20}" for i in range(40)],
         [f"{i % 7:03}_S_{i * 37:04}" for i in range(40)],
         [f"site{i % 8}-{i // 8}" for i in range(40)],
+        [
+            f"AD_{i * 37}_B-cell" if i < 20 else f"{'CN' if i < 30 else 'MCI'}_{i}"
+            for i in range(40)
+        ],
+        [f"subjects/site{i % 4}/{i}" for i in range(40)],
+        [f"Patient{'AD' if i < 20 else 'CN'}_{i}" for i in range(40)],
         [f"site{'ABCD'[i % 4]}_{'AD' if i < 20 else 'CN'}_{i % 20 // 4}" for i in range(40)],
     ],
 )
 def test_names_of_different_subjects_pass(names):
-    assert load(noise().assign(name=names)).view.names == NOISE
+    cases = load(noise().assign(name=names))
+    assert (cases.view.names, cases.rows.subjects) == (NOISE, None)
 
 
 def test_names_that_may_hold_sites_or_subjects_are_reported():
-    names = [f"c{i % 4}-{i // 4}" for i in range(40)]
+    names = [f"c{i // 10}-{i % 10}" for i in range(40)]
     assert "grouped-names" in codes(load(noise().assign(name=names)))
 
 
@@ -179,10 +185,8 @@ def test_a_subject_in_another_letter_case_is_the_same_subject():
 
 
 def test_a_table_of_scans_is_checked_before_any_scan_is_read():
-    table = noise().assign(
-        file=[f"scans/p{who}_{k}.nii" for who, k in zip(WHO, VISIT, strict=True)]
-    )
-    with pytest.raises(InputError, match="--subject-pattern"):
+    table = noise().assign(file=[f"scans/{i}.nii" for i in range(40)], scanner=WHO // 5)
+    with pytest.raises(InputError, match="'scanner' all but fixes the class"):
         load(table, images="file")
 
 
@@ -195,6 +199,8 @@ def test_a_table_of_scans_is_checked_before_any_scan_is_read():
         np.repeat([1, 3, 2, 4], 10),
         ["ill"] * 19 + [None] * 2 + ["well"] * 19,
         ["AD"] * 19 + ["CN"] * 21,
+        np.r_[RNG.choice([0.5, 1, 2], 20), np.zeros(20)],
+        np.r_[np.ones(21), np.zeros(19)],
     ],
 )
 def test_a_column_that_spells_out_the_label_stops(values):
@@ -219,8 +225,6 @@ def test_columns_that_spell_out_the_label_together_stop(rng):
     [
         np.r_[RNG.normal(size=20), RNG.normal(9, size=20)],
         np.r_[RNG.integers(18, 24, 20), RNG.integers(26, 31, 20)],
-        np.r_[RNG.choice([0.5, 1, 2], 20), np.zeros(20)],
-        np.r_[np.ones(21), np.zeros(19)],
     ],
 )
 def test_a_measurement_that_separates_the_classes_is_only_a_finding(values):
@@ -257,7 +261,7 @@ def test_coarse_features_are_not_tied(rng, n, features, levels):
 
 
 def test_a_coarse_table_entered_twice_is_tied():
-    table = clinic(60)[["age", "sex", "site", "diagnosis"]]
+    table = clinic(60)[["age", "sex", "home", "diagnosis"]]
     together = load(pd.concat([table, table])).together
     assert np.mean(together[:60] == together[60:]) > 0.9
 
@@ -307,20 +311,20 @@ def test_ordinary_clinical_tables_keep_every_column(n):
 
 def test_real_leaks():
     voices, mice = shared("tables/parkinsons.data"), shared("tables/Data_Cortex_Nuclear.xls")
-    with pytest.raises(InputError, match="32 subjects"):
-        load(voices, "status")
-    with pytest.raises(InputError, match="72 subjects"):
-        load(mice, "class")
+    assert len(set(load(voices, "status").rows.subjects)) == 32
     with pytest.raises(InputError, match="'Genotype', 'Treatment', 'Behavior' spell"):
-        load(mice, "class", subject_pattern="(.+)_")
-    cases = load(mice, "class", subject_pattern="(.+)_", ignore="Genotype,Treatment,Behavior")
+        load(mice, "class")
+    cases = load(mice, "class", ignore="Genotype,Treatment,Behavior")
     assert cases.view.values.shape == (1080, 77)
+    assert len(set(cases.rows.subjects)) == 72
 
 
 @pytest.mark.parametrize("folder", ["curves", "wide"])
 def test_clean_real_tables_pass(folder):
     for path in shared(folder).glob("*.csv.gz"):
-        assert codes(load(path, "label")) <= {"identical-rows", "constant-column"}, path.name
+        assert codes(load(path, "label")) <= {"identical-rows", "constant-column", "drift"}, (
+            path.name
+        )
 
 
 def test_every_code_is_documented():
@@ -330,5 +334,6 @@ def test_every_code_is_documented():
     sources.remove(root / "src/fewcase/inputs/new_cases.py")
     text = "".join(path.read_text(encoding="utf-8") for path in sources)
     used = set(re.findall(r'(?:Finding\(\s*|^    (?="[a-z-]+": "))"([a-z-]+)"', text, re.MULTILINE))
+    used = used - set(CODES) | set(CODES.values())
     manual = (root / "docs/checks.md").read_text(encoding="utf-8")
-    assert {"id-column", "small-class"} <= used <= set(re.findall(r"^\| `(.+?)`", manual, re.M))
+    assert {"id-column", "small-class"} <= used <= set(re.findall(r"\| `([a-z-]+)`", manual))

@@ -15,7 +15,7 @@ def clinic(n=24, seed=0):
             "id": [f"{i:04}" for i in rng.choice(900, n, replace=False)],
             "age": rng.integers(50, 90, n),
             "sex": rng.permutation(np.resize(["F", "M"], n)),
-            "site": rng.permutation(np.resize(["Málaga", "Zürich", "New York"], n)),
+            "home": rng.permutation(np.resize(["Málaga", "Zürich", "New York"], n)),
             "volume": rng.normal(3000, 900, n).round(2),
             "ratio": rng.normal(size=n).round(3),
             "cells": rng.integers(500, 9000, n),
@@ -49,7 +49,7 @@ def column(cases, name):
 
 def assert_is_clinic(cases):
     table = clinic()
-    assert list(cases.view.names) == ["age", "sex", "site", "volume", "ratio", "cells"]
+    assert list(cases.view.names) == ["age", "sex", "home", "volume", "ratio", "cells"]
     assert list(cases.rows.labels) == list(table["diagnosis"])
     for name in cases.view.names:
         np.testing.assert_array_equal(column(cases, name), table[name].to_numpy())

@@ -88,9 +88,9 @@ def test_grades_with_letters_are_categories_and_reported():
 
 
 def test_codes_can_be_declared_categories():
-    table = noise().assign(scanner=[3, 7, 5, 3] * 10)
-    assert column(load(table, categorical="scanner"), "scanner")[:2] == ["3", "7"]
-    assert column(load(table.astype({"scanner": "category"})), "scanner")[:2] == ["3", "7"]
+    table = noise().assign(strain=[3, 7, 5, 3] * 10)
+    assert column(load(table, categorical="strain"), "strain")[:2] == ["3", "7"]
+    assert column(load(table.astype({"strain": "category"})), "strain")[:2] == ["3", "7"]
 
 
 @pytest.mark.parametrize(

@@ -125,7 +125,7 @@ def write_sav(table, path):
 
 
 def write_arff(table, path):
-    kinds = {"id": "STRING", **{n: sorted(set(table[n])) for n in ("sex", "site", "diagnosis")}}
+    kinds = {"id": "STRING", **{n: sorted(set(table[n])) for n in ("sex", "home", "diagnosis")}}
     attributes = [(name, kinds.get(name, "NUMERIC")) for name in table]
     content = {"relation": "t", "attributes": attributes, "data": table.to_numpy().tolist()}
     path.write_text(arff.dumps(content), encoding="utf-8")
@@ -172,7 +172,7 @@ def test_binary_form_whole_and_cut_short(suffix, tmp_path):
         lambda table: table.astype(str),
         lambda table: table.set_index("id"),
         lambda table: table.set_index("diagnosis"),
-        lambda table: table.astype({"site": "category", "diagnosis": "category"}),
+        lambda table: table.astype({"home": "category", "diagnosis": "category"}),
         pl.from_pandas,
     ],
 )
@@ -255,7 +255,7 @@ def test_numbers_as_column_names_are_a_header(tmp_path):
 def test_repeated_names_are_numbered_but_two_labels_are_refused():
     table = clinic()
     names = load(table.rename(columns={"volume": "age", "ratio": "age.1"})).view.names
-    assert names == ["age", "sex", "site", "age.2", "age.1", "cells"]
+    assert names == ["age", "sex", "home", "age.2", "age.1", "cells"]
     with pytest.raises(InputError, match="Two different columns"):
         load(table.rename(columns={"sex": "diagnosis"}))
 

@@ -55,6 +55,5 @@ def test_no_id_in_common_is_refused():
 
 def test_rows_that_share_an_id_are_repeated_measures():
     twice = FEATURES.iloc[list(range(24)) * 2].assign(volume=[i**1.5 for i in range(48)])
-    with pytest.raises(InputError, match="--subject id"):
-        load(twice, labels=LABELS)
+    assert len(set(load(twice, labels=LABELS).rows.subjects)) == 24
     assert len(set(load(twice, labels=LABELS, subject="id").rows.subjects)) == 24

@@ -26,8 +26,8 @@ def test_one_row_with_its_columns_in_another_order(row, tmp_path):
 
 
 def test_unseen_words_are_appended_and_stray_spellings_are_not():
-    new = read(clinic()[:3].assign(grade="2", site=["ZÜRICH", "Oslo", None]))
-    assert column(new, "site") == ["Zürich", "Oslo", None]
+    new = read(clinic()[:3].assign(grade="2", home=["ZÜRICH", "Oslo", None]))
+    assert column(new, "home") == ["Zürich", "Oslo", None]
     assert new.view.levels[2] == [*TRAINED.levels[2], "Oslo"]
 
 

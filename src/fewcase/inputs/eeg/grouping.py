@@ -14,7 +14,7 @@ from fewcase.core.errors import InputError
 from fewcase.inputs.eeg.recording import Recording
 from fewcase.inputs.eeg.screening import FaultLog
 from fewcase.inputs.eeg.trials import Trials
-from fewcase.inputs.roles.repeated_measures import with_subjects_checked
+from fewcase.inputs.roles.decide import with_subjects_found
 
 _SUBJECT_COLUMN = re.compile(r"(subject|participant|patient)[ _]?(id)?", re.IGNORECASE)
 _SUBJECT_IN_NAME = re.compile(r"sub-[a-z0-9]+|s\d+(?=r\d+)|subj(ect)?[-_]?\d+", re.IGNORECASE)
@@ -36,8 +36,11 @@ def group(trials: Trials, recordings: Sequence[Recording], tally: FaultLog) -> t
     one_class_each = (classes.groupby(runs).nunique() == 1).all()
     if subjects is None:
         first_of_each = trials.keep(~pd.Series(runs).duplicated().to_numpy()).rows
-        with_subjects_checked(first_of_each, rows.identifying[0])
-        if one_class_each or (rows.options.independent and len(set(runs)) > 1):
+        found = with_subjects_found(first_of_each, rows.identifying[0])
+        if found.subjects is not None:
+            subjects = found.subjects[pd.factorize(runs)[0]]
+            rows = replace(rows, columns=found.columns, nouns=found.nouns)
+        elif one_class_each or (rows.options.independent and len(set(runs)) > 1):
             subjects = _words(runs + 1)
             tally.note(
                 "eeg-subjects-assumed",

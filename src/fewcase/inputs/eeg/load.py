@@ -31,7 +31,7 @@ from fewcase.inputs.eeg.screening import (
 from fewcase.inputs.eeg.sources import RecordingList, list_recordings
 from fewcase.inputs.eeg.trials import Trials, find_trials, parse_events, parse_interval
 from fewcase.inputs.given import check_file_options
-from fewcase.inputs.roles.repeated_measures import with_subjects_checked
+from fewcase.inputs.roles.decide import with_roles
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,8 @@ class _Screened:
 def read_cases(source: Any, options: FitOptions) -> Cases:
     """The reader of recordings, or of a table that names them."""
     cases = eeg_cases(source, options, options)
-    return replace(cases, rows=with_subjects_checked(cases.rows, str(options.eeg)))
+    rows, _ = with_roles(cases.rows, options.confounds, cases.view.extraction.column)
+    return replace(cases, rows=rows)
 
 
 def eeg_cases(source: Any, table: TableOptions, options: EEGOptions, study: bool = True) -> Cases:

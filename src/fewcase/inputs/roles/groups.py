@@ -40,3 +40,14 @@ def independent_rows(rows: Rows) -> Ints:
     if not keys:
         return np.arange(len(rows.table))
     return np.flatnonzero(~pd.DataFrame(dict(enumerate([rows.labels, *keys]))).duplicated())
+
+
+def joined(first: Grouping, second: Grouping) -> Grouping:
+    """The smallest groups that keep those of both whole."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    size = first.count + second.count
+    links = (np.ones(len(first.ids)), (first.ids, first.count + second.ids))
+    components = connected_components(coo_array(links, (size, size)), directed=False)[1]
+    return Grouping.of(components[first.ids], first.noun)

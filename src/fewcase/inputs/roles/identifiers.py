@@ -1,78 +1,49 @@
-"""Row numbers and IDs, which give the label away in a file sorted by class."""
+"""Row numbers and IDs. They are found as the table is read, so that 007 stays 007."""
 
-import re
-from collections.abc import Collection, Mapping
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from fewcase.core.arrays import Bools, Floats, Ints
+from fewcase.core.arrays import Bools, Floats
+from fewcase.inputs.roles.names import hint_of
 from fewcase.inputs.tables.formats.layout import RawTable
 
 Texts = Mapping[str, list[str | None]]
 
-# These match names in lower case, with a space between words.
-_WHO = (
-    "subjects?|subj|sub|patient|participant|person|individual|volunteer|donor|animal|mouse|rat|"
-    "speaker|user|proband|paciente|sujeto|sujet"
-)
-_WHAT = "sample|specimen|case|record|study|scan|row|serial|accession|obs|observation|file"
-_NUMBER = "id|ids|no|nr|num|number|code|name|key|index|identifier"
-_SUBJECT_NAME = re.compile(
-    rf"(.* )?(({_WHO}) ?({_NUMBER})|(pt|pat|child) ?id)|{_WHO}|id ?({_WHO})|mrn|nhs number|"
-    r"(r|p|s|u|e|i|usubj|(sample|specimen|case|record|study) ?)?id|identifier|(full |sample )?name"
-)
-_ID_NAME = re.compile(
-    rf"({_WHAT}) ?({_NUMBER})?|(.* )?(id|uid|uuid|guid|barcode)|id [a-z ]+|"
-    r"(.* )?(no|nr|code)|(chart|hospital|lab|screening|registration|tube) number|"
-    r"index|idx|number|num|key|unnamed 0|level 0|#|№"
-)
-_MAY_BE_ID = re.compile(rf"id|no|nr|index|level|mrn|code|name|num|key|#|№|{_WHO}|{_WHAT}")
-_SURELY_ID = re.compile(r"(.* )?id|(subj|participant).*")
 _RUN_SHARE = 0.75
 _FEWEST_IN_ORDER, _FEWEST_SHUFFLED = 6, 12
 _DISTINCT_SHARE = 0.9
 
 
-def names_subjects(name: str) -> bool:
-    """Whether a column's name says that it tells who each row came from."""
-    return bool(_SUBJECT_NAME.fullmatch(_spaced(name)))
-
-
 def id_columns(
-    table: RawTable,
-    values: Floats,
-    words: Texts,
-    measured: Collection[str],
+    table: RawTable, values: Floats, words: Texts, measured: Collection[str]
 ) -> list[str]:
-    """Found without the labels: by name, by counting up, or by a new word in nearly every row."""
+    """Found without the labels: by counting up, by a new word in nearly every row, or by name."""
     values, words = _without_copies(values, words)
     whole = ((values == np.rint(values)) | np.isnan(values)).all(axis=0)
-    counting = _counts(values, whole)
+    counting = _row_numbers(table.names, values, whole)
     found = []
     for j, name in enumerate(table.names):
+        hint, text = hint_of(name), name in words
         if counting[j] or name in table.row_names:
             found.append(name)
-        elif name in words or _MAY_BE_ID.search(name.lower()):
+        elif text or hint.noun or hint.kind == "id":
             cells = words.get(name) or values[~np.isnan(values[:, j]), j].tolist()
             present = [cell for cell in cells if cell is not None]
             distinct = len(set(present))
             own = distinct > 2 and distinct >= _DISTINCT_SHARE * len(present)
-            if _named_id(name, distinct, own, coded=name in words or whole[j]) or (
-                own and name in words and name not in measured
-            ):
+            # `patient` may hold yes or no, and `LV ID` is a diameter.
+            if hint.kind == "subject":
+                is_id = distinct > 0 if hint.numbered else distinct > 3 and (text or whole[j])
+            elif text:
+                is_id = hint.numbered and hint.kind == "id" and not hint.noun and distinct > 3
+            else:
+                is_id = own and whole[j] and (hint.kind in ("id", "group") or hint.numbered)
+            if is_id or (own and text and (name not in measured or hint.kind == "id")):
                 found.append(name)
     return found
-
-
-def rising_with_class(values: Floats, labels: Ints) -> Bools:
-    """Whole numbers that only rise or fall down a file sorted by class, as IDs with gaps do."""
-    in_blocks = np.count_nonzero(np.diff(labels)) == labels.max()
-    if not in_blocks or len(values) < _FEWEST_SHUFFLED:
-        return np.zeros(values.shape[1], dtype=bool)
-    steps = np.diff(values, axis=0)
-    one_way = (steps > 0).all(axis=0) | (steps < 0).all(axis=0)
-    return np.asarray(one_way & (values == np.rint(values)).all(axis=0))
 
 
 def _without_copies(values: Floats, words: Texts) -> tuple[Floats, Texts]:
@@ -86,37 +57,35 @@ def _without_copies(values: Floats, words: Texts) -> tuple[Floats, Texts]:
     return values[first], {name: [cells[i] for i in first] for name, cells in words.items()}
 
 
-def _spaced(name: str) -> str:
-    parted = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
-    return " ".join(re.findall(r"[^\W_]+|^[#№]$", parted.lower()))
+def _row_numbers(names: Sequence[str], values: Floats, whole: Bools) -> Bools:
+    """Ranks count from 1 too, but they come several together, or under a measurement's name."""
+    in_order, shuffled = _counts(values, whole)
+    ranks = shuffled & (np.count_nonzero(shuffled & ~in_order) > 1)
+    if lone := np.flatnonzero(shuffled & ~ranks).tolist():
+        stems = Counter(name.rstrip("0123456789") for name in names)
+        for j in lone:
+            stem = names[j].rstrip("0123456789")
+            one_of_many = bool(stem) and stems[stem] > 2
+            ranks[j] = one_of_many or hint_of(names[j]).kind == "measure"
+    ranks[0] &= not in_order[0]
+    return (in_order | shuffled) & ~ranks
 
 
-def _named_id(name: str, distinct: int, own: bool, *, coded: bool) -> bool:
-    """`patient` may hold yes or no, and NO may be nitric oxide; `patient_id` is an ID anyhow."""
-    spaced = _spaced(name)
-    gas = name == "NO" or (name.endswith("NO") and not name.isupper())
-    if gas or not (_SUBJECT_NAME.fullmatch(spaced) or _ID_NAME.fullmatch(spaced)):
-        return False
-    if _SURELY_ID.fullmatch(spaced):
-        return distinct > 0
-    return coded and (own or (distinct > 3 and names_subjects(name)))
-
-
-def _counts(values: Floats, whole: Bools) -> Bools:
-    """Most steps are one, in the file's order or once sorted; or all steps are equal."""
-    counting = np.zeros(len(whole), dtype=bool)
+def _counts(values: Floats, whole: Bools) -> tuple[Bools, Bools]:
+    """Whether most steps are one, or all are equal, in the file's order; and once sorted."""
+    in_order, shuffled = np.zeros((2, len(whole)), dtype=bool)
     if len(values) < _FEWEST_IN_ORDER:
-        return counting
+        return in_order, shuffled
     steps = np.diff(values[:, whole], axis=0)
-    found = (steps == steps[0]).all(axis=0) & (steps[0] != 0)
+    in_order[whole] = (steps == steps[0]).all(axis=0) & (steps[0] != 0)
     # With few rows, one of very many coarse features would pass by chance.
     if len(steps) * _RUN_SHARE * np.log(4) > np.log(100 * max(1, whole.sum())):
         ones = np.maximum((steps == 1).mean(axis=0), (steps == -1).mean(axis=0))
         # A count may start again in each class; one that does so every few rows is a design.
         span = np.fmax.reduce(values[:, whole]) - np.fmin.reduce(values[:, whole])
-        found |= (ones >= _RUN_SHARE) & (span >= max(_FEWEST_IN_ORDER - 1, len(values) / 12))
+        long = span >= max(_FEWEST_IN_ORDER - 1, len(values) / 12)
+        in_order[whole] |= (ones >= _RUN_SHARE) & long
     if len(values) >= _FEWEST_SHUFFLED:
         steps = np.diff(np.sort(values[:, whole], axis=0), axis=0)
-        found |= (steps > 0).all(axis=0) & ((steps == 1).mean(axis=0) >= 0.9)
-    counting[whole] = found
-    return counting
+        shuffled[whole] = (steps > 0).all(axis=0) & ((steps == 1).mean(axis=0) >= 0.9)
+    return in_order, shuffled

@@ -14,6 +14,7 @@ from fewcase.core.options import FitOptions, ScanOptions, comma_separated
 from fewcase.core.result import Finding
 from fewcase.core.wording import listed
 from fewcase.inputs.paths import is_scan, located
+from fewcase.inputs.roles.decide import with_roles
 from fewcase.inputs.scans.atlas import Atlas, names_file_beside, read_names, resampled
 from fewcase.inputs.scans.extraction import VolumeExtraction
 from fewcase.inputs.scans.images import Grid, Image
@@ -42,7 +43,9 @@ class Preparation:
 
 def read_cases(source: Any, options: FitOptions) -> Cases:
     """The reader of a table that names scans."""
-    return volume_cases(labelled_rows(source, options, str(options.images)), options)
+    files = str(options.images)
+    rows, _ = with_roles(labelled_rows(source, options, files), options.confounds, files)
+    return volume_cases(rows, options)
 
 
 def volume_cases(rows: Rows, options: ScanOptions) -> Cases:

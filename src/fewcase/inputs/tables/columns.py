@@ -12,18 +12,25 @@ from fewcase.core.arrays import Bools, Floats
 from fewcase.core.options import TableOptions
 from fewcase.inputs.roles.identifiers import id_columns
 from fewcase.inputs.tables.formats.layout import RawTable
+from fewcase.inputs.tables.missing_codes import coded_gaps
 from fewcase.inputs.tables.numerals import Numbers, read_numbers
-from fewcase.inputs.tables.words import MISSING, NOTHING, as_words, spellings
+from fewcase.inputs.tables.words import MISSING, NOTHING, as_words, spellings, unknown_among
 
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_MONTH = (
+    r"(jan(uary?|v|vier)?|ene(ro)?|f[eé][bv](ruary?|rero|rier|r)?|m[aä]r(ch|zo?|s)?|a[pbv]r(il)?|"
+    r"ma[iy]o?|ju[nl](e|y|io?)?|juin|juillet|aug(ust)?|ago(sto)?|ao[uû]t|sept?(i?emb(er|re))?|"
+    r"o[ck]t(ober|[ou]bre)?|(nov|d[eéi][cz])(i?emb(er|re))?)\.?"
+)
+_YEAR, _SIGN = r"(19|20)\d\d", r"(?:[-/. ]|, | de )?"
 _DATE = re.compile(
-    rf"(\d{{4}}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d\d)?\d\d|\d\d?[ -]?{_MONTH}[ -]?\d{{2,4}}"
-    rf"|{_MONTH} \d\d?,? \d{{4}})([ T]\d\d?:\d\d.*)?",
+    rf"(\w+day,? )?(\d{{4}}([-/.])\d\d?\3\d\d?|\d\d?([-/.])\d\d?\4(\d\d)?\d\d"
+    rf"|(\d\d?(st|nd|rd|th|\.)?{_SIGN})?{_MONTH}{_SIGN}(\d\d?(st|nd|rd|th)?,? )?'?(\d\d)?\d\d"
+    rf"|(\d\d)?\d\d{_SIGN}{_MONTH}({_SIGN}\d\d?)?|{_YEAR}([-/_]|[- ]?[qwmh])\d\d?"
+    rf"|(\d\d?[-/]|q\d[- /]?|(spring|summer|autumn|fall|winter) ){_YEAR}|{_YEAR}年.+"
+    rf"|{_YEAR}\d{{4}}(?=[T_]))([ T:_]\d\d?:?\d\d.*)?",
     re.IGNORECASE,
 )
-_DATE_NAME = re.compile(r"(?i:(?<![a-z])(date|dob|timestamp)(?![a-z]))|[a-z]Date")
 _QUANTITY = re.compile(r"[-+(]?\d+(,\d{3})*([.,]\d+)?(\)|-|%| ?[^\W\d_]{1,6}(/\w+)?)?")
-_SERIAL_DATES_FROM = 3000
 _FEW_CODES = 6
 
 
@@ -37,6 +44,8 @@ class Columns:
     """For a column that cannot be a feature as it stands, the reason."""
     table: RawTable
     numbers: Numbers
+    missing_codes: Sequence[float]
+    """The numbers that were taken for gaps in `frame`."""
 
 
 def read_columns(table: RawTable, options: TableOptions) -> Columns:
@@ -55,6 +64,9 @@ def read_columns(table: RawTable, options: TableOptions) -> Columns:
         name = names[j]
         missing = (NOTHING if name in roles else MISSING) | options.missing_words
         words[name] = as_words(table.cells[:, j].text(), missing)
+        if name not in roles and (unknown := unknown_among(set(words[name]))):
+            words[name] = [None if word in unknown else word for word in words[name]]
+            remarks["missing-codes"].append(name)
         if worded[j]:
             continue
         present = Counter(filter(None, words[name]))
@@ -66,11 +78,12 @@ def read_columns(table: RawTable, options: TableOptions) -> Columns:
         elif not np.isnan(numbers.values[:, j]).all():
             remarks["mixed-column"].append(name)
 
-    for j in np.flatnonzero([bool(_DATE_NAME.search(name)) for name in names]).tolist():
-        if np.fmin.reduce(numbers.values[:, j]) > _SERIAL_DATES_FROM and names[j] not in words:
-            remarks["date-column"].append(names[j])
+    gaps = coded_gaps(numbers.values)
+    gaps[:, [name in words for name in names]] = False
+    values = np.where(gaps, np.nan, numbers.values) if gaps.any() else numbers.values
+    remarks["missing-codes"] += list(names[gaps.any(axis=0)])
     measured = {*faults, *remarks["date-column"]}
-    remarks["id-column"] = id_columns(table, numbers.values, words, measured)
+    remarks["id-column"] = id_columns(table, values, words, measured)
     for name in remarks["id-column"]:
         if name not in kept:
             words[name] = as_words(table.text(name), NOTHING | options.missing_words)
@@ -84,9 +97,8 @@ def read_columns(table: RawTable, options: TableOptions) -> Columns:
     for name in table.objects.keys() - roles:
         words[name] = table.objects[name]
         faults[name] = f"Column {name!r} holds neither numbers nor words. Name it in --ignore."
-    return Columns(
-        _frame(table.names, numbers.values, words), dict(remarks), faults, table, numbers
-    )
+    codes = np.unique(numbers.values[gaps]).tolist()
+    return Columns(_frame(table.names, values, words), dict(remarks), faults, table, numbers, codes)
 
 
 def stray_message(table: RawTable, numbers: Numbers, j: int) -> str:

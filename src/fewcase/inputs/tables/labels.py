@@ -3,13 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import compress
 
+import numpy as np
 import pandas as pd
 
 from fewcase.core.errors import InputError
 from fewcase.core.options import TableOptions
 from fewcase.core.result import Finding
 from fewcase.core.wording import counted, listed
+from fewcase.inputs.tables.formats.cells import grid_of_frame
+from fewcase.inputs.tables.missing_codes import coded_gaps
+from fewcase.inputs.tables.numerals import read_numbers
 from fewcase.inputs.tables.words import (
     NOTHING,
     as_words,
@@ -19,7 +24,7 @@ from fewcase.inputs.tables.words import (
     tidy,
 )
 
-_USUALLY_NEGATIVE = frozenset(
+USUALLY_NEGATIVE = frozenset(
     [
         "0",
         "-1",
@@ -49,6 +54,8 @@ def read_labels(
     cells: Sequence[str], options: TableOptions, *, strict: bool = True
 ) -> tuple[list[str | None], list[Finding]]:
     """Each row's class, or None. Unless `strict`, what is unclear is left as it is written."""
+    if options.cut is not None:
+        return _cut_labels(cells, options, options.cut)
     named = set(re.split(r"\s*[,=+]\s*", ",".join(options.classes)))
     spared = {name.casefold() for name in named} - {""}
     words = as_words(cells, (NOTHING - spared) | options.missing_words)
@@ -72,6 +79,31 @@ def read_labels(
         else:
             words = [None if other == word else other for other in words]
     return words, findings
+
+
+def cut_classes(cut: float) -> tuple[str, str]:
+    return f"below {cut:.10g}", f"{cut:.10g} or more"
+
+
+def _cut_labels(
+    cells: Sequence[str], options: TableOptions, cut: float
+) -> tuple[list[str | None], list[Finding]]:
+    """A cohort may hold the two classes by name."""
+    if options.classes:
+        raise InputError("Give either --cut or --classes, not both.")
+    (low, high), words = cut_classes(cut), as_words(cells, ())
+    grid = grid_of_frame(pd.DataFrame({"label": words}, dtype=object))[1:]
+    numbers = read_numbers(grid, options.decimal, options.missing_words)
+    for word in compress(words, numbers.unread[:, 0]):
+        if word not in (low, high):
+            raise InputError(
+                f"--cut needs numbers, but {options.label!r} has {word!r}. Write a number there, "
+                f"or count it as missing with --missing {word!r}; or drop --cut."
+            )
+    values = np.where(coded_gaps(numbers.values), np.nan, numbers.values)[:, 0]
+    named = [word if word in (low, high) else None for word in words]
+    pairs = zip(values, named, strict=True)
+    return [low if value < cut else high if value >= cut else name for value, name in pairs], []
 
 
 def choose_classes(labels: pd.Series, classes: Sequence[str]) -> pd.Series:
@@ -108,7 +140,7 @@ def class_renaming(classes: Sequence[str], present: Sequence[str]) -> dict[str, 
 def likely_positive(labels: pd.Series) -> str | None:
     """Of two classes, the one opposite a word such as "control" or "non-AD", if any."""
     names = labels.unique()
-    negative = _USUALLY_NEGATIVE | {no + name.lower() for name in names for no in _NEGATIONS}
+    negative = USUALLY_NEGATIVE | {no + name.lower() for name in names for no in _NEGATIONS}
     others = [name for name in names if name.lower() not in negative]
     return str(others[0]) if len(names) == 2 and len(others) == 1 else None
 

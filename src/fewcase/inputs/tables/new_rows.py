@@ -16,7 +16,7 @@ from fewcase.inputs.tables.columns import stray_message
 from fewcase.inputs.tables.header import require_header
 from fewcase.inputs.tables.labels import among_classes, read_labels
 from fewcase.inputs.tables.rows import all_rows, with_groups
-from fewcase.inputs.tables.words import MISSING, as_words, known_spelling
+from fewcase.inputs.tables.words import MISSING, as_words, known_spelling, unknown_among
 
 
 def new_table_cases(source: Any, options: TableOptions, like: View) -> Cases:
@@ -34,7 +34,8 @@ def new_table_cases(source: Any, options: TableOptions, like: View) -> Cases:
     values, levels = numbers.values.take(places, axis=1), {}
     for k, known in like.levels.items():
         words = as_words(table.cells[:, places[k]].text(), MISSING | options.missing_words)
-        values[:, k], levels[k] = numbered(words, known)
+        unknown = unknown_among({*words, *known}) - set(known)
+        values[:, k], levels[k] = numbered([None if w in unknown else w for w in words], known)
     if options.label is not None:
         labels, findings = read_labels(table.text(str(options.label)), options, strict=False)
         labels = among_classes(labels, options.classes)

@@ -14,11 +14,11 @@ from fewcase.core.errors import InputError
 from fewcase.core.options import TableOptions
 from fewcase.core.result import Finding
 from fewcase.inputs.paths import paths_among
-from fewcase.inputs.roles.identifiers import names_subjects
+from fewcase.inputs.roles.names import hint_of
 from fewcase.inputs.tables.columns import Columns, read_columns
 from fewcase.inputs.tables.header import require_header
 from fewcase.inputs.tables.joining import with_labels
-from fewcase.inputs.tables.labels import choose_classes, likely_positive, read_labels
+from fewcase.inputs.tables.labels import choose_classes, cut_classes, likely_positive, read_labels
 from fewcase.inputs.tables.reading import read_table
 from fewcase.inputs.tables.words import spellings, tidy
 
@@ -40,6 +40,8 @@ def read_rows(source: Any, options: TableOptions, wanted: Collection[str] = ()) 
     if chosen.empty:
         raise InputError(f"Column {options.label!r} is empty. Name the column of classes.")
     positive = likely_positive(chosen) if options.positive is None else tidy(str(options.positive))
+    if options.cut is not None and options.positive is None:
+        positive = cut_classes(options.cut)[1]
     labelled = replace(
         rows,
         table=rows.table if len(chosen) == len(given) else rows.table.loc[chosen.index],
@@ -78,6 +80,7 @@ def all_rows(source: Any, options: TableOptions, wanted: Collection[str]) -> tup
         options=options,
         remarks=columns.remarks,
         faults=columns.faults,
+        missing_codes=columns.missing_codes,
         index=source.index if isinstance(source, pd.DataFrame) and not options.transpose else None,
     )
 
@@ -122,7 +125,11 @@ def _id_column(rows: Rows) -> str | None:
 
     def merit(name: str) -> tuple[int, bool, bool]:
         column = rows.table[name].dropna()
-        return column.nunique(), names_subjects(name), not all(map(str.isdecimal, column))
+        return (
+            column.nunique(),
+            hint_of(name).kind == "subject",
+            not all(map(str.isdecimal, column)),
+        )
 
     found = [name for name in rows.remarks.get("id-column", ()) if name not in taken]
     return max((n for n in found if rows.table[n].notna().mean() > 0.5), key=merit, default=None)

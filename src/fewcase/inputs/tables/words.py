@@ -4,14 +4,40 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 from unicodedata import normalize
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
 _ERRORS = "#n/a #div/0! #value! #ref! #name? #num! #null!"
 NOTHING = frozenset(["", "?", "n/a", "n.a.", "nan", "<na>", "nat", ".", *_ERRORS.split()])
 """Missing in any column, whatever the letter case."""
 MISSING = NOTHING | {"na", "null"}
 """Missing in a feature."""
-NO_NUMBER = MISSING | {"none", "missing", "unknown", "-", "--", "–", "—"}
+_DASHES = frozenset(["-", "–", "—"])
+_NOT = "known available done recorded reported assessed measured tested evaluated stated specified"
+UNKNOWN = frozenset(
+    [
+        *_DASHES,
+        *[
+            "--",
+            "missing",
+            "unknown",
+            "unk",
+            "n/k",
+            "unspecified",
+            "unavailable",
+            "refused",
+            "declined",
+        ],
+        *(form.format(word) for word in _NOT.split() for form in ("not {}", "not_{}", "[not {}]")),
+        *["[unknown]", "don't know", "no data", "no answer", "-9", "-99", "-999", "-9999"],
+    ]
+)
+"""Missing among a feature's words."""
+NO_NUMBER = MISSING | {word for word in UNKNOWN if not word[-1].isdecimal()} | {"none"}
 """Missing among numbers."""
 
 _GENOTYPE = re.compile(r"(([a-z])[/|]?\2)+")
@@ -55,6 +81,24 @@ def as_words(cells: Iterable[str], missing: Collection[str]) -> list[str | None]
     words = {cell: _whole(tidy(cell)) for cell in set(cells)}
     kept = {cell: word for cell, word in words.items() if word.casefold() not in missing}
     return [kept.get(cell) for cell in cells]
+
+
+def unknown_among(words: Collection[str | None]) -> set[str]:
+    """Those of a column's words that say nothing. Beside a plus, a dash is a result."""
+    signs = _DASHES if any(word and word.startswith("+") for word in words) else ()
+    return {word for word in words if word and word.casefold() in UNKNOWN and word not in signs}
+
+
+def name_parts(names: pd.Series, pattern: str) -> pd.Series:
+    """What the pattern's first group to match takes from each name."""
+    parts = names.astype(object).str.extract(pattern)
+    return parts.iloc[:, 0].where(parts.iloc[:, 0].notna(), parts.iloc[:, -1])
+
+
+def site_words(cells: pd.Series) -> NDArray[Any]:
+    """As words, whatever they were read as. Cases with no site are a site of their own."""
+    words = as_words(cells.astype(object).where(cells.notna(), "").map(str), [""])
+    return np.array([word or "not given" for word in words], dtype=object)
 
 
 def _whole(word: str) -> str:

@@ -71,5 +71,14 @@ def _confounds(result: Confounds) -> Section:
             f"{percent(result.balanced_accuracy)}{tested}.",
             f"The classifier was scored with them removed inside each fold.{balanced} Its "
             "permutation test asks whether the features tell more than the confounds do.",
+            *_left_in(result),
         ],
     )
+
+
+def _left_in(result: Confounds) -> Iterator[str]:
+    if result.without_removal is not None:
+        yield (
+            f"Without that removal it would score {percent(result.without_removal)}, of which a "
+            "part may come from the confounds."
+        )

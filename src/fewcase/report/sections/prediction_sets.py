@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from fewcase.analyses.prediction_sets import PredictionSets
 from fewcase.core.citations import VOVK
-from fewcase.core.wording import listed
+from fewcase.core.wording import listed, plural
 from fewcase.report.figures import COLOURS, GREY, axes_or_new, finish, legend, short
 from fewcase.report.formatting import percent
 from fewcase.report.section import Chart, Section, Table
@@ -24,8 +24,8 @@ def sections(result: PredictionSets) -> list[Section]:
     ]
     if result.too_small:
         paragraphs.append(
-            f"Ruling a class out takes {result.needed} other {result.unit}s of that class to rank "
-            f"against, and there were fewer of {listed(result.too_small)}."
+            f"Ruling a class out takes {result.needed} other {plural(result.unit)} of that class "
+            f"to rank against, and there were fewer of {listed(result.too_small)}."
         )
     rows = [
         ("A single class", percent(result.single)),
@@ -43,7 +43,8 @@ def sections(result: PredictionSets) -> list[Section]:
             [Chart("prediction-sets", caption, partial(plot, result))],
             methods=(
                 f"Class-conditional conformal prediction sets (α = {result.alpha:g}) were computed "
-                f"from the {margins} margins of {result.model}, holding out whole {result.unit}s."
+                f"from the {margins} margins of {result.model}, holding out whole "
+                f"{plural(result.unit)}."
                 + " Confounds were regressed out of these scores."
                 * result.confounds_removed
             ),

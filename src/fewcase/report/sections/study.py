@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from fewcase.inputs.roles.decide import CODES
 from fewcase.jobs.study import Study
 from fewcase.report import render
 from fewcase.report.figures import rendered
@@ -20,7 +21,8 @@ def sections(study: Study) -> list[Section]:
 
 def text(study: Study) -> str:
     cases = Section("The cases", [cases_sentence(study)])
-    return as_text([cases, *sections(study), findings_section(study.findings)])
+    others = [finding for finding in study.findings if finding.code not in CODES.values()]
+    return as_text([cases, *sections(study), findings_section(others)])
 
 
 def plot(study: Study, ax: "Axes | None") -> "Axes":
