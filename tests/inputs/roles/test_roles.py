@@ -106,7 +106,7 @@ def test_nouns_take_their_own_plurals(rng):
     table, who = families(rng)
     text = str(fewcase.study(table.assign(family=who), "diagnosis", permutations=19, jobs=1))
     assert "from 24 families" in text
-    assert "whole families" in " ".join(text.split())
+    assert "familys" not in text
 
 
 @pytest.mark.parametrize(

@@ -60,11 +60,13 @@ def with_groups_whole(rows: Rows, shared: Sequence[Shared], fewest: int = FEWEST
             f"class needs at least {fewest}. Collect more; or, for a result that holds "
             f"only for these {plural(noun)}, add --independent."
         )
-    named = last.known.notna().to_numpy() & (whole.count == last.groups.count)
-    words = np.where(named, site_words(last.cells), [f"{noun} {k + 1}" for k in whole.ids])
+    numbers = np.array([f"{noun} {k + 1}" for k in whole.ids], dtype=object)
     rows = replace(rows, columns=[*rows.columns, *roles.values()])
     if rows.hold_out is None and rows.subjects is not None and (given.repeats or noun != "subject"):
-        return replace(rows, hold_out=words, nouns={**rows.nouns, "hold-out group": noun})
+        # By number, since a report shows the names of hold-out groups.
+        return replace(rows, hold_out=numbers, nouns={**rows.nouns, "hold-out group": noun})
+    named = last.known.notna().to_numpy() & (whole.count == last.groups.count)
+    words = np.where(named, site_words(last.cells), numbers)
     return replace(rows, subjects=words, nouns={**rows.nouns, "subject": noun})
 
 
