@@ -275,6 +275,7 @@ class StudyOptions(AnswerOptions, FitOptions):
 class PredictOptions(AnswerOptions, RowOptions):
     images: str | None = option(None, "The column of scans, if it is not the fit's.", "COLUMN")
     eeg: str | None = option(None, "The column of EEG files, if it is not the fit's.", "COLUMN")
+    extrapolate: bool = option(False, "Go on though a feature is outside its training range.")
 
 
 @dataclass(frozen=True)

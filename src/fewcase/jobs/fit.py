@@ -85,6 +85,7 @@ def fitted_state(
         label_values=cases.rows.label_values,
         layout=layout,
         ranges={name: TrainingRange.of(view) for name, view in cases.views.items()},
+        confound_range=None if cases.confounds is None else TrainingRange.of(cases.confounds),
         seed=seed,
         version=version("fewcase"),
     )

@@ -1,17 +1,23 @@
-"""Flagging new cases that are unlike those a model learned from."""
+"""New cases that are unlike those a model learned from: a warning for one, a stop for all."""
 
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
 from fewcase.core.arrays import Floats, Ints, batches
+from fewcase.core.decisions import Decision, logits_of, softmax
+from fewcase.core.errors import InputError
 from fewcase.core.stored import Stored
-from fewcase.core.views import View
+from fewcase.core.views import Features, View
+from fewcase.core.wording import listed
 from fewcase.steps.scaling import Scaling
 
 _FAR = 2.0  # times the distance within which 95% of the training cases lie
 _NEVER_FAR = 5.0  # standard deviations
+_CHANCE = 0.001
+_RELIES = 0.2
+"""The mean change in probability, or share of changed classes, from which a feature matters."""
 _VALUES_AT_ONCE = 2**16
 
 
@@ -21,6 +27,8 @@ class TrainingRange(Stored):
 
     scaling: Scaling
     """Its gain is 0 for a text column."""
+    bounds: Floats
+    """Each feature's lowest and highest value, shape (2, n_features). NaN for a text column."""
     limit: float
     """The sum of squared z-scores beyond which a case is far."""
     n_words: dict[int, int]
@@ -29,10 +37,11 @@ class TrainingRange(Stored):
     @classmethod
     def of(cls, view: View) -> Self:
         (n, width), distances = view.values.shape, np.zeros(len(view))
-        mean, gain = np.zeros((2, width))
+        (mean, gain), bounds = np.zeros((2, width)), np.full((2, width), np.nan, view.values.dtype)
         numeric: Ints = np.delete(np.arange(width), list(view.levels))
         for columns in (numeric[part] for part in batches(len(numeric), _VALUES_AT_ONCE // n)):
             values = view.values.take(columns, axis=1)
+            bounds[:, columns] = np.fmin.reduce(values), np.fmax.reduce(values)
             known = ~np.isnan(values)
             values = np.where(known, values, np.nansum(values, 0) / np.maximum(known.sum(0), 1))
             scaling = Scaling.of(values)
@@ -40,14 +49,27 @@ class TrainingRange(Stored):
             distances += _among_the_others(scaling(values) ** 2).sum(axis=1)
         return cls(
             Scaling(mean, gain),
+            bounds,
             float(max(_FAR**2 * np.quantile(distances, 0.95), _NEVER_FAR**2)),
             {j: len(words) for j, words in view.levels.items()},
             float(np.isnan(view.values).mean(axis=1).max()),
         )
 
+    def outside(self, new: View, smallest_class: int) -> tuple[Ints, Ints]:
+        """Features whose every new value is out of range: beyond chance; and, if not, far out.
+
+        The new cases might all be of one class, and then m of them all pass its n training cases
+        with a probability of 1 / (n + m choose m).
+        """
+        (low, high), counts = self.bounds, np.count_nonzero(~np.isnan(new.values), axis=0)
+        beyond = np.fmin.reduce(np.maximum(low - new.values, new.values - high))
+        rarity = np.cumsum(np.log1p(smallest_class / np.arange(1, len(new) + 1)))
+        unlikely = np.append(0, rarity)[counts] > np.log(2 * len(low) / _CHANCE)
+        far = beyond * self.scaling.gain > 1
+        return np.flatnonzero((beyond > 0) & unlikely), np.flatnonzero(far & ~unlikely)
+
     def warnings(self, new: View) -> list[str]:
         """For each case, why to distrust its prediction, or ""."""
-        place = getattr(new.extraction, "place", new.names.__getitem__)
         notes = []
         for case in new.values:
             gaps = np.isnan(case)
@@ -60,11 +82,52 @@ class TrainingRange(Stored):
                 notes.append(f"the word {new.levels[j][int(case[j])]!r} in {new.names[j]} is new")
             elif z @ z > self.limit:
                 notes.append(
-                    f"far from the training cases, most of all in {place(int(z.argmax()))}"
+                    f"far from the training cases, most of all in {_name(new, z.argmax())}"
                 )
             else:
                 notes.append("")
         return notes
+
+
+def range_warning(model: Any, new: Features, said: Decision, extrapolate: bool) -> str:
+    """Stop if the answers rest on a feature that is out of range in every case, as in other units.
+
+    Whether they do is seen by giving such features their training means, which suits any model.
+    Returns a warning for all the cases, or "".
+    """
+    ranges, typical = [*model.ranges.values(), model.confound_range], []
+    certain, doubtful = [], []
+    for own, view in zip(ranges, [*new.views.values(), new.confounds], strict=True):
+        if own is not None and view is not None:
+            sure, far = own.outside(view, min(model.classes.values()))
+            certain += [(own, view, j) for j in sure]
+            doubtful += [(own, view, j) for j in far]
+            if len(both := np.append(sure, far)):
+                view = replace(view, values=view.values.copy())
+                view.values[:, both] = own.scaling.mean[both]
+        typical.append(view)
+    if not (found := certain or doubtful):
+        return ""
+    views = {name: view for name, view in zip(new.views, typical, strict=False) if view}
+    without = model.fitted.decide(Features(views, typical[-1]))
+    before, after = (softmax(logits_of(d, model.recipe.probabilistic)) for d in (said, without))
+    changes = np.abs(before - after).max(axis=2), said.predicted != without.predicted
+    relies = max(np.mean(change) for change in changes) >= _RELIES
+    names = listed((_name(view, j) for _, view, j in found), 3)
+    if certain and relies and not extrapolate:
+        own, view, j = certain[0]
+        given, known = np.nanquantile(view.values[:, j], [0, 1]), own.bounds[:, j]
+        raise InputError(
+            f"The model relies on {names}, and every new case is outside the training range: "
+            f"{_name(view, j)} runs from {given[0]:.4g} to {given[1]:.4g} here, and from "
+            f"{known[0]:.4g} to {known[1]:.4g} in training. If the units or the method differ, "
+            "convert the values. If they really are so, add --extrapolate."
+        )
+    return f"outside the training range in {names}" if certain or relies else ""
+
+
+def _name(view: View, feature: Any) -> str:
+    return str(getattr(view.extraction, "place", view.names.__getitem__)(int(feature)))
 
 
 def _among_the_others(squares: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """`predict` and `score`: a fitted model's answers for new cases. Nothing is learned here."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -23,7 +24,7 @@ from fewcase.core.views import Features
 from fewcase.core.wording import listed
 from fewcase.inputs.new_cases import Layout
 from fewcase.jobs.model_file import packed
-from fewcase.jobs.novelty import TrainingRange
+from fewcase.jobs.novelty import TrainingRange, range_warning
 from fewcase.models.conformal.p_values import Ranking, sets_columns
 from fewcase.models.probabilities import class_shares, with_priors
 
@@ -44,6 +45,7 @@ class SavedModel(Stored):
     label_values: Mapping[str, Any]
     layout: Layout
     ranges: Mapping[str, TrainingRange]
+    confound_range: TrainingRange | None
     seed: int
     version: str
 
@@ -69,14 +71,21 @@ class Answers:
     model: SavedModel
     new: Cases
     decision: Decision
+    warnings: list[str]
     options: PredictOptions
 
     @classmethod
     def of(cls, model: SavedModel, source: Any, options: PredictOptions) -> "Answers":
         new = model.layout.read(source, options, model.classes)
         new = replace(new, rows=replace(new.rows, label_values=model.label_values))
+        features = Features(new.views, new.confounds)
         with one_thread():
-            return cls(model, new, model.fitted.decide(Features(new.views, new.confounds)), options)
+            decision = model.fitted.decide(features)
+            for_all = range_warning(model, features, decision, options.extrapolate)
+        notes = [model.ranges[name].warnings(view) for name, view in new.views.items()]
+        notes.append(model.layout.warnings(new))
+        warnings = ["; ".join(filter(None, each)) or for_all for each in zip(*notes, strict=True)]
+        return cls(model, new, decision, warnings, options)
 
     def to_frame(self) -> pd.DataFrame:
         model, new, names = self.model, self.new, list(self.model.classes)
@@ -90,15 +99,12 @@ class Answers:
             scores = with_priors(scores, shares)
         p_values = model.ranking.p_values(logits_of(self.decision, probabilistic)[0], new.confounds)
         sets = sets_columns(p_values, names, new.rows.values_of(names), self.options.alpha)
-        notes = [model.ranges[name].warnings(view) for name, view in new.views.items()]
-        notes.append(model.layout.warnings(new))
-        warnings = ["; ".join(filter(None, each)) for each in zip(*notes, strict=True)]
         return new.rows.predictions(
             names,
             self.decision.predicted[0],
             scores,
             probabilistic,
-            after=sets | {"warning": warnings},
+            after=sets | {"warning": self.warnings},
         )
 
     def cohort(self) -> Cohort:
@@ -116,6 +122,12 @@ class Answers:
         design = replace(self.new, rows=rows).design()
         evaluation = score_cohort(self.model.recipe, self.decision, design, self.options.prevalence)
         counts = dict(zip(names, np.bincount(design.labels).tolist(), strict=True))
+        if warned := Counter(filter(None, self.warnings)):
+            message = (
+                f"{warned.total():,} of {len(self.warnings):,} cases are unlike the training cases, "
+                f"which may lower the score. The commonest warning: {warned.most_common(1)[0][0]}."
+            )
+            rows = rows.noting(Finding("unlike-training", message))
         return Cohort(counts, evaluation, rows.findings, self.to_frame())
 
 
