@@ -108,3 +108,15 @@ def test_a_long_name_hides_no_number(browser):
         "return [...document.querySelectorAll('.table')].filter(t => t.scrollWidth > t.clientWidth)"
     )
     assert browser.execute_script(hidden) == []
+
+
+def test_the_report_says_what_was_checked_and_gives_no_all_clear(tmp_path):
+    X, y = gaussian_cases()
+    study = fewcase.study(X, y, permutations=0)
+    study.save(tmp_path)
+    for text in (" ".join(str(study).split()), (tmp_path / "report.html").read_text()):
+        assert "rows that belong together" in text
+        assert "No check can see" in text
+    unchecked = str(fewcase.study(X, y, permutations=0, independent=True, keep="2"))
+    assert "belong together" not in unchecked
+    assert "except in '2'" in " ".join(unchecked.split())

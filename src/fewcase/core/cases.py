@@ -88,8 +88,6 @@ class Rows:
     """That of the user's pandas frame, if each of its rows is a case."""
     label_values: Mapping[str, Any] = field(default_factory=dict)
     """For a class that the user's data does not hold as text, its value there, such as 1."""
-    sites: Words | None = None
-    """Each case's site or batch, where a column was recognised as that. See `nouns["site"]`."""
 
     def only(self, kept: Bools) -> Self:
         per_case = ("table", "labels", "subjects", "hold_out", "blocks", "ids", "stretches")

@@ -106,7 +106,7 @@ class RowOptions(FileOptions):
     subject_pattern: str | None = option(
         None, r"A regular expression for the subject inside a name: '(.+)_\d+'.", "REGEX"
     )
-    independent: bool = option(False, "No subject has two rows, however it looks.")
+    independent: bool = option(False, "Each row is a new subject, however it looks.")
     block: Column = option(
         None, "What is permuted and counted as one. By default, the subject.", "COLUMN"
     )

@@ -18,6 +18,7 @@ from fewcase.core.views import View
 from fewcase.inputs.covariates import columns_like, confounds_like
 from fewcase.inputs.given import as_columns, check_file_options, check_width, given_as_values
 from fewcase.inputs.paths import are_recordings, is_scan
+from fewcase.inputs.subjects_seen import SubjectsSeen
 from fewcase.inputs.tables.header import require_columns
 from fewcase.inputs.tables.labels import among_classes
 from fewcase.inputs.tables.missing_codes import codes_by_column, with_gaps
@@ -40,6 +41,7 @@ class Layout(Stored):
     options: Mapping[str, Any]
     digests: Ints
     """Of each training case's features, by which one is recognised if it comes again."""
+    subjects: SubjectsSeen
     array_width: int | None
     """If it was fitted to an array, whose columns can be matched only by their places."""
     sites: Mapping[str, str | None] = field(default_factory=dict)
@@ -61,7 +63,9 @@ class Layout(Stored):
             if view is not None and view.extraction is None
         }
         sites = dict(cases.rows.site_confounds)
-        return cls(views, confounds, kept, np.sort(_digests(cases)), array_width, sites, codes)
+        digests = np.sort(_digests(cases))
+        subjects = SubjectsSeen.of(cases.rows, salt=int(digests.sum()))
+        return cls(views, confounds, kept, digests, subjects, array_width, sites, codes)
 
     def read(self, source: Any, asked: PredictOptions, classes: Collection[str]) -> Cases:
         """With a label they are a cohort, and only unseen rows of the model's classes are kept."""
@@ -93,7 +97,8 @@ class Layout(Stored):
         named = {role: getattr(cases.rows.options, role) for role in given_as_values(options)}
         cases = _with_trained_groups(cases, replace(options, **named), trained)
         files = getattr(cases.view.extraction, "column", None)
-        return replace(cases, rows=with_subjects_found(cases.rows, files))
+        cases = replace(cases, rows=with_subjects_found(cases.rows, files))
+        return cases if options.independent else _of_new_subjects(cases, self.subjects)
 
     def warnings(self, new: Cases) -> list[str]:
         """For each case, whether its site's effect could not be removed."""
@@ -113,7 +118,8 @@ class Layout(Stored):
                 raise InputError(f"This model was fitted to {like.kind}. Drop --{option}.")
             extraction = replace(extraction, column=str(column))
         if extraction is None:
-            return new_table_cases(*as_columns(source, options), like)
+            others = () if self.confounds is None else self.confounds.names
+            return new_table_cases(*as_columns(source, options), like, others)
         # A cohort need not hold every label that `classes` names, so they are chosen afterwards.
         return _with_classes(extraction.new_cases(source, replace(options, classes=())), options)
 
@@ -166,6 +172,16 @@ def _unseen(cases: Cases, training: Ints) -> Cases:
             "to score these."
         )
     return _only(cases, ~seen, Finding("seen-in-training", f"{found}, and were left out."))
+
+
+def _of_new_subjects(cases: Cases, training: SubjectsSeen) -> Cases:
+    """A model knows a subject again from another visit, so that is no test of it."""
+    seen = training.among(cases.rows)
+    found = f"{seen.sum()} of these {len(seen)} cases are from subjects that the model learned from"
+    remedy = "If they are other people who have the same IDs, add --independent."
+    if seen.mean() > _MOST_SEEN:
+        raise InputError(f"{found}, so their score would be inflated. Give other cases. {remedy}")
+    return _only(cases, ~seen, Finding("seen-in-training", f"{found}, and were left out. {remedy}"))
 
 
 def _only(cases: Cases, kept: Bools, finding: Finding) -> Cases:

@@ -1,12 +1,12 @@
 """New cases that are unlike those a model learned from: a warning for one, a stop for all."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
 from fewcase.core.arrays import Floats, Ints, batches
-from fewcase.core.decisions import Decision, logits_of, softmax
 from fewcase.core.errors import InputError
 from fewcase.core.stored import Stored
 from fewcase.core.views import Features, View
@@ -89,17 +89,25 @@ class TrainingRange(Stored):
         return notes
 
 
-def range_warning(model: Any, new: Features, said: Decision, extrapolate: bool) -> str:
+def range_warning(
+    ranges: Sequence[TrainingRange | None],
+    smallest_class: int,
+    new: Features,
+    said: Floats,
+    probabilities: Callable[[Features], Floats],
+    extrapolate: bool,
+) -> str:
     """Stop if the answers rest on a feature that is out of range in every case, as in other units.
 
     Whether they do is seen by giving such features their training means, which suits any model.
+    `ranges` are those of the views and then the confounds, and `said` is `probabilities(new)`.
     Returns a warning for all the cases, or "".
     """
-    ranges, typical = [*model.ranges.values(), model.confound_range], []
+    typical = []
     certain, doubtful = [], []
     for own, view in zip(ranges, [*new.views.values(), new.confounds], strict=True):
         if own is not None and view is not None:
-            sure, far = own.outside(view, min(model.classes.values()))
+            sure, far = own.outside(view, smallest_class)
             certain += [(own, view, j) for j in sure]
             doubtful += [(own, view, j) for j in far]
             if len(both := np.append(sure, far)):
@@ -109,9 +117,8 @@ def range_warning(model: Any, new: Features, said: Decision, extrapolate: bool) 
     if not (found := certain or doubtful):
         return ""
     views = {name: view for name, view in zip(new.views, typical, strict=False) if view}
-    without = model.fitted.decide(Features(views, typical[-1]))
-    before, after = (softmax(logits_of(d, model.recipe.probabilistic)) for d in (said, without))
-    changes = np.abs(before - after).max(axis=2), said.predicted != without.predicted
+    without = probabilities(Features(views, typical[-1]))
+    changes = np.abs(said - without).max(axis=1), said.argmax(axis=1) != without.argmax(axis=1)
     relies = max(np.mean(change) for change in changes) >= _RELIES
     names = listed((_name(view, j) for _, view, j in found), 3)
     if certain and relies and not extrapolate:

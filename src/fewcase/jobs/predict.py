@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from fewcase.core.arrays import Floats
 from fewcase.core.cases import Cases
-from fewcase.core.decisions import Decision, logits_of
+from fewcase.core.decisions import Decision, logits_of, softmax
 from fewcase.core.errors import InputError
 from fewcase.core.keywords import takes
 from fewcase.core.options import CohortOptions, PredictOptions
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class SavedModel(Stored):
-    """All that a model file holds. There is no ID and no path in it."""
+    """All that a model file holds. There is no readable ID and no path in it."""
 
     recipe: Summary
     fitted: Fitted
@@ -48,6 +49,10 @@ class SavedModel(Stored):
     confound_range: TrainingRange | None
     seed: int
     version: str
+
+    def shares(self, decision: Decision) -> Floats:
+        """Each case's probabilities; or its scores, put on a scale from 0 to 1."""
+        return softmax(logits_of(decision, self.recipe.probabilistic)[0])
 
 
 @dataclass(frozen=True, repr=False)
@@ -81,7 +86,14 @@ class Answers:
         features = Features(new.views, new.confounds)
         with one_thread():
             decision = model.fitted.decide(features)
-            for_all = range_warning(model, features, decision, options.extrapolate)
+            for_all = range_warning(
+                [*model.ranges.values(), model.confound_range],
+                min(model.classes.values()),
+                features,
+                model.shares(decision),
+                lambda others: model.shares(model.fitted.decide(others)),
+                options.extrapolate,
+            )
         notes = [model.ranges[name].warnings(view) for name, view in new.views.items()]
         notes.append(model.layout.warnings(new))
         warnings = ["; ".join(filter(None, each)) or for_all for each in zip(*notes, strict=True)]
@@ -124,8 +136,8 @@ class Answers:
         counts = dict(zip(names, np.bincount(design.labels).tolist(), strict=True))
         if warned := Counter(filter(None, self.warnings)):
             message = (
-                f"{warned.total():,} of {len(self.warnings):,} cases are unlike the training cases, "
-                f"which may lower the score. The commonest warning: {warned.most_common(1)[0][0]}."
+                f"{warned.total():,} of {len(self.warnings):,} cases are unlike the training "
+                f"cases. The commonest warning: {warned.most_common(1)[0][0]}."
             )
             rows = rows.noting(Finding("unlike-training", message))
         return Cohort(counts, evaluation, rows.findings, self.to_frame())

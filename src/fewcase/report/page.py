@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 
 from fewcase.core import citations
-from fewcase.core.wording import counted
+from fewcase.core.wording import counted, listed
 from fewcase.inputs.roles.decide import CODES
 from fewcase.jobs.study import Study
 from fewcase.report.formatting import cases_by_class
@@ -51,6 +51,7 @@ def page(
         chance=could_be_chance(study.evaluation),
         more=f"{verdict(study.forecast)} {target_words(study.forecast)}",
         findings=[finding for finding in study.findings if finding.code not in ROUTINE],
+        checks=checks_sentences(study),
         routine=[f for f in study.findings if f.code in ROUTINE - set(CODES.values())],
         sections=sections,
         images={name: b64encode(svg).decode() for name, svg in drawn.items()},
@@ -108,3 +109,23 @@ def cases_sentence(study: Study) -> str:
     if len(cases.views) > 1:
         features += f" ({', '.join(f'{n:,} in the {name}' for name, n in cases.views.items())})"
     return f"{cases_by_class(cases.classes)}{subjects}, with {features}."
+
+
+def checks_sentences(study: Study) -> str:
+    """What was checked, and what no check can see."""
+    options = study.rows.options
+    checked = {
+        "rows that belong together or nearly copy each other": not options.independent,
+        "exact copies": options.independent,
+        "sites and batches": True,
+        "IDs and dates": True,
+        "columns that give the label away": True,
+        "gaps that do": not options.keep_gaps,
+    }
+    *first, last = (what for what, so in checked.items() if so)
+    exempt = f", except in {listed(options.keep)}" if options.keep else ""
+    return (
+        f"The checks looked for {'; '.join(first)}; and {last}{exempt}. No check can see features "
+        "that were chosen with the labels beforehand, or a difference in how the classes were "
+        "recruited or measured that no column records."
+    )

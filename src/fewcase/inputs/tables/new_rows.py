@@ -19,12 +19,17 @@ from fewcase.inputs.tables.rows import all_rows, with_groups
 from fewcase.inputs.tables.words import MISSING, as_words, known_spelling, unknown_among
 
 
-def new_table_cases(source: Any, options: TableOptions, like: View) -> Cases:
+def new_table_cases(
+    source: Any, options: TableOptions, like: View, others: Sequence[str] = ()
+) -> Cases:
     """Every row, with the columns of `like`, matched by name. Nothing is checked for leaks.
 
+    `others` are columns that will be needed too, whose letter case may differ as well.
     With a label column, a row that has no label, or none of `options.classes`, gets None.
     """
-    columns, rows = all_rows(source, replace(options, ignore=(), keep=like.names), like.names)
+    columns, rows = all_rows(
+        source, replace(options, ignore=(), keep=like.names), [*like.names, *others]
+    )
     table, numbers = columns.table, columns.numbers
     require_header(table, options, like.names)
     places = pd.Index(table.names).get_indexer(list(like.names))

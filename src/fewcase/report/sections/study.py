@@ -6,7 +6,7 @@ from fewcase.inputs.roles.decide import CODES
 from fewcase.jobs.study import Study
 from fewcase.report import render
 from fewcase.report.figures import rendered
-from fewcase.report.page import cases_sentence, page
+from fewcase.report.page import cases_sentence, checks_sentences, page
 from fewcase.report.section import Section, findings_section
 from fewcase.report.spreadsheet import as_csv
 from fewcase.report.terminal import as_text
@@ -22,7 +22,8 @@ def sections(study: Study) -> list[Section]:
 def text(study: Study) -> str:
     cases = Section("The cases", [cases_sentence(study)])
     others = [finding for finding in study.findings if finding.code not in CODES.values()]
-    return as_text([cases, *sections(study), findings_section(others)])
+    checks = Section("What was checked", [checks_sentences(study)])
+    return as_text([cases, *sections(study), findings_section(others), checks])
 
 
 def plot(study: Study, ax: "Axes | None") -> "Axes":
