@@ -12,7 +12,7 @@ from fewcase.core.options import EEGOptions, FitOptions, ScanOptions
 from fewcase.inputs.covariates import covariate_columns
 from fewcase.inputs.given import check_file_options, with_label_values
 from fewcase.inputs.paths import are_recordings
-from fewcase.inputs.roles.identical_rows import with_copies_together
+from fewcase.inputs.roles.replicates import with_replicates_together
 from fewcase.inputs.tables.header import require_columns
 from fewcase.inputs.tables.load import require_readable
 
@@ -54,7 +54,7 @@ def load_cases(source: Any, options: FitOptions) -> Cases:
             )
     cases: Cases = import_module(kind.module).read_cases(source, options)
     cases = replace(cases, rows=with_label_values(cases.rows, source, options))
-    return with_copies_together(_with_named_columns(cases, options))
+    return with_replicates_together(_with_named_columns(cases, options))
 
 
 def _with_named_columns(cases: Cases, options: FitOptions) -> Cases:

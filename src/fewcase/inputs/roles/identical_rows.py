@@ -1,20 +1,18 @@
-"""A case entered twice must not be trained on and then tested."""
+"""Identical rows, and whether they are copies or agree by chance, as a few coarse features do."""
 
-from dataclasses import replace
 from hashlib import sha1
 
 import numpy as np
+from scipy.special import pdtr
 
 from fewcase.core.arrays import Bools, Floats, Ints
-from fewcase.core.cases import Cases
 from fewcase.core.design import Grouping
-from fewcase.core.result import Finding
 from fewcase.core.views import View
-from fewcase.inputs.roles.groups import class_numbers
+from fewcase.inputs.roles.neighbours import some
 
-# Each is how many more rows like this one chance would bring.
-_IMPOSSIBLE, _UNLIKELY, _UNCOMMON = 1e-4, 0.1, 3.0
-_CELLS_AT_ONCE = 1_000_000
+_CELLS_AT_ONCE, _CELLS_COMPARED, _FEWEST_JUDGED, _SAMPLED_ROWS = 1_000_000, 20_000_000, 9, 2000
+_IMPOSSIBLE, _UNCOMMON = 1e-4, 3.0
+"""Each is how many twins chance would give a row."""
 
 
 def same_rows(values: Floats) -> Grouping:
@@ -26,72 +24,73 @@ def same_rows(values: Floats) -> Grouping:
     return Grouping.of(digests)
 
 
-def with_copies_together(cases: Cases) -> Cases:
-    """Tie rows that are identical, unless so few values are possible that chance explains it."""
-    same, rows = same_rows(cases.view.values), cases.rows
-    if not same.repeats:
-        return cases
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    copied = _copied(cases.view, same)
-    keys = np.where(copied, same.ids, np.nan)
-    if rows.ids is not None and (ids := Grouping.of(rows.ids)).fix(same.ids):
-        keys = np.where(copied, same.ids, same.count + ids.ids)  # the same ID too is not chance
-    copies = Grouping.of(keys)
-    copied = copies.sizes[copies.ids] > 1
-    known = _known_groups(cases)
-    links = coo_array((np.ones(len(copied)), (known.ids, known.count + copies.ids)))
-    links.resize(links.shape[1], links.shape[1])
-    count, component = connected_components(links, directed=False)
-    if count == known.count:
-        return cases
-    clash = "" if copies.fix(class_numbers(rows)) else " Some of them differ in their label."
-    message = (
-        f"{copied.sum():,} rows have the same features as another row. Each such set was kept in "
-        f"one fold and counted once.{clash}"
-    )
-    rows = rows.noting(Finding("identical-rows", message))
-    return replace(cases, rows=rows, together=component[known.ids])
-
-
-def _known_groups(cases: Cases) -> Grouping:
-    """What is counted as one already, and must remain so."""
-    rows = cases.rows
-    for given in (cases.together, rows.subjects, rows.blocks):
-        if given is not None:
-            return Grouping.of(given)
-    if rows.hold_out is not None and Grouping.of(rows.hold_out).fix(class_numbers(rows)):
-        return Grouping.of(rows.hold_out)
-    return Grouping("group", np.arange(len(rows.table)))
-
-
-def _copied(features: View, same: Grouping) -> Bools:
-    n, size = len(same.ids), same.sizes[same.ids]
-    expected = _expected_twins(features, size)
-    repeated = size > 1
-    chances = -np.expm1(-expected)
-    excess = repeated.sum() - chances.sum()
-    # Far more repeats than chance allows mean that rows were copied wholesale.
-    wholesale = excess > max(n / 5, 4 * np.sqrt(np.sum(chances * (1 - chances))))
+def copied_sets(view: View, same: Grouping) -> Bools:
+    """For each set of identical rows, whether chance fails to explain it."""
+    n, sizes, rng = len(same.ids), same.sizes, np.random.default_rng(0)
+    copied, repeated = np.zeros(same.count, dtype=bool), np.flatnonzero(sizes > 1)
+    if not len(repeated):
+        return copied
+    most = max(_FEWEST_JUDGED, _CELLS_COMPARED // view.values.size)
+    judged, first = repeated[some(len(repeated), most, rng)], first_rows(same)
+    least = _resolution(view, some(n, _SAMPLED_ROWS, rng))
+    expected = np.array([_expected_twins(view.values, row, least) for row in first[judged]])
+    # As in Benjamini and Hochberg's procedure, many unlikely sets vouch for each other.
+    order = np.sort(expected)
+    passed = order * n < np.arange(1, len(order) + 1) * len(repeated) / len(judged)
+    unlikely = expected <= order[passed].max(initial=-1)
     # Coarse features that go together, such as symptoms, make a few patterns very common.
-    lump = size > max(4, n / 20)
-    limit = np.where(lump, _IMPOSSIBLE, _UNCOMMON if wholesale else _UNLIKELY)
-    return np.asarray(repeated & (expected < limit))
+    lumps = sizes > max(4, n / 20)
+    if unlikely.sum() >= max(4, len(judged) / 4):  # rows were copied wholesale
+        unlikely |= (expected < _UNCOMMON) & ~lumps[judged]
+    else:
+        unlikely &= (expected < _IMPOSSIBLE) | ~lumps[judged]
+    copied[~lumps & (sizes > 1)] = unlikely.mean() > 0.5  # for those that are too many to judge
+    copied[judged] = unlikely
+    return copied | (sizes > 1) & (sizes <= 3 * _times_entered(sizes)) & ~lumps
 
 
-def _expected_twins(features: View, size: Ints) -> Floats:
-    """For each row, how many others would match it if the columns were shuffled separately."""
-    n = len(size)
-    expected = np.full(n, n - 1.0)
-    for j, column in enumerate(features.values.T):
-        levels, level, counts = np.unique(column, return_inverse=True, return_counts=True)
-        # A value seen nowhere else is as likely as the column's resolution allows.
-        least = 1 / len(levels)
-        numbers = levels[~np.isnan(levels)]
-        if j not in features.levels and len(numbers) > 1:
-            least = min(least, np.diff(numbers).min() / np.ptp(numbers))
-        expected *= np.maximum((counts[level] - size) / np.maximum(n - size, 1), least)
-        if expected[size > 1].max() < _IMPOSSIBLE:
-            break
-    return expected
+def first_rows(groups: Grouping) -> Ints:
+    return np.unique(groups.ids, return_index=True)[1]
+
+
+def _resolution(view: View, rows: Ints) -> Floats:
+    """For each feature, the chance of a value that no other row has."""
+    ordered = np.sort(view.values[rows], axis=0)
+    steps = np.diff(ordered, axis=0)
+    least = 1 / (1 + np.count_nonzero(steps > 0, axis=0))
+    smallest = np.min(steps, axis=0, where=steps > 0, initial=np.inf)
+    finest = smallest / np.fmax(np.fmax.reduce(ordered) - ordered[0], 1e-30)
+    finest[list(view.levels)] = 1
+    return np.asarray(np.minimum(least, finest))
+
+
+def _expected_twins(values: Floats, row: int, least: Floats) -> float:
+    """How many other rows might have matched this one, had their differing features been redrawn.
+
+    Where features are correlated, a row with a twin by chance also has rows that nearly match it.
+    Those were also more likely to match in the remaining features than the features' shares say.
+    """
+    differs = (values != values[row]) & ~(np.isnan(values) & np.isnan(values[row]))
+    others = differs[differs.any(axis=1)]
+    if not len(others):
+        return np.inf
+    shares = 1 - others.mean(axis=0)
+    surprise = -np.log(np.maximum(shares, least).clip(1e-300))
+    own, common = surprise[shares == 0].sum(), np.where(shares > 0, surprise, 0)
+    lacking = np.einsum("ij,j->i", others, common)
+    return float(np.exp(-own - lacking * (lacking / max(common.sum(), 1e-9)) ** 0.25).sum())
+
+
+def _times_entered(sizes: Ints) -> int:
+    """How many times much of the table was entered, or 0 if nothing shows that.
+
+    By chance, the sizes of sets follow a mixture of Poisson distributions. Many pairs beside few
+    single rows then imply triples, and so on. Rows that were pasted again leave none.
+    """
+    counts = np.bincount(sizes, minlength=12).astype(float)
+    for size in range(2, 11):
+        fewer, these, more = counts[size - 1 : size + 2]
+        implied = size / (size + 1) * max(these - these**0.5, 0) ** 2 / (fewer + 2 * fewer**0.5 + 2)
+        if these * size > sizes.sum() / 5 and pdtr(more, implied) < 1e-3:
+            return size
+    return 0
