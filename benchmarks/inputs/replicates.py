@@ -46,10 +46,8 @@ def factors(features, rng, shared=0.5):
     """One to five factors hold the `shared` part of the variance."""
     loadings = rng.normal(size=(rng.integers(1, 6), features))
     loadings *= np.sqrt(shared) / np.linalg.norm(loadings, axis=0)
-    own = np.sqrt(1 - shared)
-    return lambda n: (
-        rng.normal(size=(n, len(loadings))) @ loadings + own * rng.normal(size=(n, features))
-    )
+    own = partial(rng.normal, 0, np.sqrt(1 - shared))
+    return lambda n: rng.normal(size=(n, len(loadings))) @ loadings + own((n, features))
 
 
 def chained(features, rng):
@@ -98,11 +96,9 @@ def at_sites(rng):
     return X + 1.5 * rng.normal(size=(3, X.shape[1]))[who % 3], who
 
 
-def likert(rng, n, items=None):
-    items, shared = items or rng.choice([5, 8, 10, 15, 20, 40]), rng.uniform(0.3, 0.8)
-    latent = np.sqrt(shared) * rng.normal(size=(n, 1)) + np.sqrt(1 - shared) * rng.normal(
-        size=(n, items)
-    )
+def likert(rng, n):
+    items, shared = rng.choice([5, 8, 10, 15, 20, 40]), rng.uniform(0.3, 0.8)
+    latent = rng.normal(0, shared**0.5, (n, 1)) + rng.normal(0, (1 - shared) ** 0.5, (n, items))
     return np.digitize(latent + rng.uniform(-1, 0), [-1.2, -0.4, 0.4, 1.2]) + 1.0
 
 
@@ -141,6 +137,7 @@ LEAKS = {
     "Shared factors, a fifth repeated": partial(replicated, kind=factors, rows=(2, 5), some=0.2),
     "Strong factors": partial(replicated, kind=partial(factors, shared=0.8)),
     "Correlated neighbours": partial(replicated, kind=chained),
+    "Correlated neighbours, 10 subjects": partial(replicated, kind=chained, subjects=(10, 10)),
     "Correlated neighbours, 2 rows each": partial(replicated, kind=chained, rows=(2, 2)),
     "Shared factors, independent errors": partial(with_white_noise, kind=factors),
     "Correlated neighbours, independent errors": partial(with_white_noise, kind=chained),
@@ -218,11 +215,14 @@ def one_study(make, rng):
     cases = load_cases(pd.DataFrame(X).add_prefix("x").assign(label=y), options)
     asked = Candidates.of(cases, options, 0, 1)
     result = run_evaluation(asked.engines["auto"], asked.design, OneRepeat(asked.design), 99, rng)
-    naive = fewcase.evaluate(
-        cases.view, y, cv=StratifiedKFold(5, shuffle=True), permutations=0
-    ).balanced_accuracy.value
+    naive = fewcase.evaluate(cases.view, y, cv=StratifiedKFold(5, shuffle=True), permutations=0)
     found = asked.design.counted.count / (who.max() + 1)
-    return result.balanced_accuracy.value, result.p_value <= 0.05, found, naive
+    return (
+        result.balanced_accuracy.value,
+        result.p_value <= 0.05,
+        found,
+        naive.balanced_accuracy.value,
+    )
 
 
 def noise(studies=STUDIES, seed=1, only=""):

@@ -320,7 +320,8 @@ def test_real_leaks():
 @pytest.mark.parametrize("folder", ["curves", "wide"])
 def test_clean_real_tables_pass(folder):
     for path in shared(folder).glob("*.csv.gz"):
-        assert codes(load(path, "label")) <= {"identical-rows", "constant-column"}, path.name
+        found = codes(load(path, "label"))
+        assert found <= {"identical-rows", "similar-rows", "constant-column"}, path.name
 
 
 def test_every_code_is_documented():

@@ -10,7 +10,7 @@ from fewcase.core.arrays import Floats, Ints, batches
 NEIGHBOURS = 48
 ALL_PAIRS_UP_TO = 2000
 _MOST_FEATURES, _SAMPLED_ROWS, _LEAF, _CELLS_AT_ONCE = 400, 400, 500, 2**22
-_FACTORS = (5, 20)
+_FACTORS = (2, 5, 20)
 
 
 @dataclass(frozen=True)
@@ -46,9 +46,8 @@ class Points:
         scale = 2 * np.maximum(_medians(away), np.nanmean(away, axis=0) / 10)
         values, ordered = (np.arcsinh((each - centre) / scale) for each in (values, ordered))
         # Two rows do not become alike just by sharing one rare value.
-        spread = np.maximum(
-            np.nanstd(ordered, axis=0), (np.nanmax(ordered, axis=0) - ordered[0]) / 6
-        )
+        span = np.nanmax(ordered, axis=0) - ordered[0]
+        spread = np.maximum(np.nanstd(ordered, axis=0), span / 6)
         values = (values - np.nanmean(ordered, axis=0)) / spread
         steps = np.diff(ordered, axis=0) / spread
         smallest = np.where(steps > 0, steps, np.inf).min(axis=0, initial=np.inf)
@@ -95,7 +94,7 @@ class Points:
         return Neighbours(np.vstack(found), np.log(np.vstack(distances).clip(0) + self.step) / 2)
 
     def neighbours(self, rng: np.random.Generator) -> Neighbours:
-        """Of every row. Among many rows, they are sought in the leaves of random projection trees."""
+        """Of every row. Among many, they are sought in the leaves of random projection trees."""
         every = np.arange(len(self.values))
         if len(every) <= ALL_PAIRS_UP_TO:
             return self.nearest(every, every)

@@ -16,7 +16,7 @@ from fewcase.inputs.roles.similar_rows import joined, similar_rows
 
 
 def with_replicates_together(cases: Cases) -> Cases:
-    """Tie identical rows, near copies and replicates that nothing names, found by their features."""
+    """Tie identical rows, near copies and unnamed replicates, found by their features alone."""
     rows = cases.rows
     assert rows.labels is not None
     labels, classes = pd.factorize(rows.labels)
@@ -26,9 +26,8 @@ def with_replicates_together(cases: Cases) -> Cases:
         copies = _copies(cases, same)
         groups = joined(known, copies)
         if groups.count < known.count:
-            message = (
-                f"{_in_sets(copies, known).sum():,} rows have the same features as another row."
-            )
+            tied = _in_sets(copies, known).sum()
+            message = f"{tied:,} rows have the same features as another row."
             findings.append(Finding("identical-rows", message + _done(copies, labels)))
     if not rows.options.independent:
         similar, before = _similar(cases, same, groups), groups
@@ -106,10 +105,10 @@ def _of_similar(sets: Grouping, known: Grouping, labels: Ints, spared: Ints) -> 
     if (tied := _in_sets(sets, known)).any():
         yield Finding(
             "similar-rows",
-            f"{tied.sum():,} rows fall into {counted(len(set(sets.ids[tied])), 'set')} whose rows are "
-            "far closer to each other than to any other row, as near copies and replicates are."
-            f"{_done(sets, labels)} Use --subject if a column says whose they are, or --independent "
-            "if they are separate cases.",
+            f"{tied.sum():,} rows, in {counted(len(set(sets.ids[tied])), 'set')}, are far closer "
+            "to each other than to other rows, as near copies and replicates are."
+            f"{_done(sets, labels)} Use --subject if a column says whose they are, or "
+            "--independent if they are separate cases.",
         )
     if len(spared):
         yield Finding(

@@ -1,7 +1,9 @@
 """Near copies and replicates: a few rows that are far closer to each other than to any other row.
 
 Among independent rows, the distances to a row's first, second and later neighbours grow smoothly,
-at a rate that the local dimension sets (Levina and Bickel, 2004). After the last replicate they jump.
+at a rate that the local dimension sets (Levina and Bickel, 2004). After a row's last replicate they
+jump. The *evidence* of a jump is on the scale of minus the logarithm of a p-value, with thresholds
+set by simulation.
 """
 
 from dataclasses import dataclass
@@ -13,17 +15,30 @@ from fewcase.core.arrays import Bools, Floats, Ints
 from fewcase.core.design import Grouping
 from fewcase.inputs.roles.neighbours import ALL_PAIRS_UP_TO, Neighbours, Points, some
 
-MOST_REPLICATES = 20
-_FEWEST_ROWS, _FEWEST_GROUPS, _PROBED = 8, 8, 100
-_APART, _WELL_APART, _COPY = 1.25, 1.6, 5.0
-"""How many times further the next row must be."""
-_WEAK, _STRONG = 3.0, 7.0
-"""Evidence is minus the logarithm of a p-value."""
-_MANY_FEATURES = 25
-_COMMON = {False: ((_WEAK, 0.5), (5.0, 0.28)), True: ((_WEAK, 0.25), (4.5, 0.15))}
-"""The evidence that is enough where such a share of the rows has it. Among many features, chance
-seldom brings a jump at all."""
-_REACHES, _MARGIN = (0.3, 0.5, 0.7), 0.5
+_MOST_REPLICATES, _FEWEST_ROWS, _FEWEST_GROUPS, _PROBED = 20, 8, 7, 100
+_WELL_APART, _COPY = 1.6, 5.0
+"""How many times further the next row must be, for a set that stands alone and for a near copy."""
+_STRONG = 7.0
+_REACHES = (0.3, 0.5, 0.7)
+"""Of the way from the distance between replicates to that of the nearest other row."""
+
+
+@dataclass(frozen=True)
+class _Standard:
+    """What shows that replicates are common in a table."""
+
+    apart: float
+    shares: dict[float, float]
+    """For an amount of evidence, the share of the rows that must have it."""
+    fewest_sets: int
+
+    @classmethod
+    def among(cls, features: int) -> "_Standard":
+        """The more features there are, the smaller and rarer are the jumps that chance brings."""
+        apart = 1 + max(0.15, 2 / max(features, 1))
+        if features < 25:
+            return cls(apart, {3.0: 0.5, 5.0: 0.28}, 3)
+        return cls(apart, {2.3: 0.4, 3.0: 0.25, 4.5: 0.15}, 2)
 
 
 def similar_rows(features: Floats, rows: Ints, known: Grouping) -> Grouping:
@@ -33,22 +48,22 @@ def similar_rows(features: Floats, rows: Ints, known: Grouping) -> Grouping:
         return alone
     plain = Points.of(features, rows, rng)
     spaces = [plain, *plain.whitened(rng)]
+    standard = _Standard.among(plain.values.shape[1])
     if len(rows) > ALL_PAIRS_UP_TO / 2:
-        spaces = _most_promising(spaces, known, rng)
-    wide = plain.values.shape[1] >= _MANY_FEATURES
-    found = (_sets(points.neighbours(rng), known, wide) for points in spaces)
+        spaces = _most_promising(spaces, known, standard, rng)
+    found = (_sets(points.neighbours(rng), known, standard) for points in spaces)
     return min([alone, *found], key=lambda sets: sets.count)
 
 
 def _most_promising(
-    spaces: list[Points], known: Grouping, rng: np.random.Generator
+    spaces: list[Points], known: Grouping, standard: _Standard, rng: np.random.Generator
 ) -> list[Points]:
     """Searching many rows is slow, so a sample shows where to search, and whether at all."""
     every = np.arange(len(known.ids))
     probed, counts = some(len(every), _PROBED, rng), []
     for points in spaces:
         near = points.nearest(probed, every)
-        evidence = _evidence(near, MOST_REPLICATES, _APART)
+        evidence = _evidence(near, _MOST_REPLICATES, standard.apart)
         new = known.ids[near.rows[:, : evidence.shape[1]]] != known.ids[probed, None]
         counts.append(np.count_nonzero((evidence * new).max(axis=1) > _STRONG))
     worthwhile = len(every) <= ALL_PAIRS_UP_TO or max(counts) >= 3
@@ -56,11 +71,12 @@ def _most_promising(
 
 
 def _evidence(near: Neighbours, most: int, apart: float) -> Floats:
-    """That each of a row's first neighbours comes before a jump, with up to `most` rows in a set."""
+    """That each of a row's first neighbours comes before a jump, in a set of up to `most` rows."""
     distances, count = near.log_distances, near.rows.shape[1]
     inside = np.arange(1, min(most, count - 2))
     jumps = distances[:, inside] - distances[:, inside - 1]
     beyond = (distances[:, -1:] - distances)[:, ::-1].cumsum(axis=1)[:, ::-1][:, inside]
+    # A p-value would weigh the jump by the size of the set, which would favour large clusters.
     evidence = (count - inside - 1) * np.log1p(inside**0.75 * jumps / np.maximum(beyond, 1e-9))
     evidence[jumps < log(apart)] = 0
     return np.asarray(np.maximum.accumulate(evidence[:, ::-1], axis=1)[:, ::-1])
@@ -89,24 +105,22 @@ class _Pairs:
         return self.ends[:, self.evidence > evidence]
 
 
-def _sets(near: Neighbours, known: Grouping, wide: bool) -> Grouping:
+def _sets(near: Neighbours, known: Grouping, standard: _Standard) -> Grouping:
     """Sets that are common in the table, or else single ones that are beyond doubt."""
-    n = len(known.ids)
-    certain, few = _STRONG + log(n), int(np.clip(n // 4, 2, 5))
-    copies = _Pairs.of(near, known, min(MOST_REPLICATES, n // 4), _COPY).above(certain)
-    # Classes and sites are apart too, but they are few and large.
-    for most, fewest_sets in ((min(MOST_REPLICATES, n // 3), 4), (few, 2 if wide else 3)):
-        pairs = _Pairs.of(near, known, most, _APART)
-        seen = ((linked(n, pairs.above(evidence)), share) for evidence, share in _COMMON[wide])
-        if any(_are_common(sets, share, fewest_sets) for sets, share in seen):
-            # Beside clear sets, those that only just qualify are mostly chance.
-            typical = np.median(pairs.evidence[pairs.evidence > _WEAK])
-            ends = _completed(near, pairs.above(max(_WEAK, typical / 2)))
-            if _leave_enough(sets := linked(n, np.hstack([copies, ends])), known):
-                return sets
-            if most == few:
-                return linked(n, copies)
+    n, shares = len(known.ids), standard.shares
+    certain, weakest, few = _STRONG + log(n), min(shares), int(np.clip(n // 4, 2, 5))
+    copies = _Pairs.of(near, known, min(_MOST_REPLICATES, n // 4), _COPY).above(certain)
     ends = _Pairs.of(near, known, few, _WELL_APART).above(certain)
+    # Classes and sites are apart too, but they are few and large. If they are, look inside them.
+    for most, fewest_sets in ((min(_MOST_REPLICATES, n // 3), 4), (few, standard.fewest_sets)):
+        pairs = _Pairs.of(near, known, most, standard.apart)
+        if any(_are_common(linked(n, pairs.above(e)), shares[e], fewest_sets) for e in shares):
+            # Beside clear sets, those that only just qualify are mostly chance.
+            typical = float(np.median(pairs.evidence[pairs.evidence > weakest]))
+            found = _completed(near, pairs.above(max(weakest, typical / 2)))
+            if most == few or _leave_enough(linked(n, found), known):
+                ends = found
+                break
     sets = linked(n, np.hstack([copies, ends]))
     return sets if _leave_enough(sets, known) else linked(n, copies)
 
@@ -126,9 +140,11 @@ def _completed(near: Neighbours, ends: Ints) -> Ints:
     sets = linked(n, ends)
     inside: Bools = sets.ids[near.rows] == sets.ids[:, None]
     seen = np.flatnonzero(inside.any(axis=1) & ~inside.all(axis=1))
+    if not len(seen):
+        return ends
     within = np.median(near.log_distances[inside])
     between = np.median(near.log_distances[seen, inside[seen].argmin(axis=1)])
-    furthest = np.quantile(near.log_distances[inside], 0.95) + _MARGIN
+    furthest = np.quantile(near.log_distances[inside], 0.95) + log(_WELL_APART)
     for reach in _REACHES:  # step by step, so that a chain of rows undoes only the last step
         radius = min(within + reach * (between - within), furthest)
         first, place = np.nonzero(near.log_distances < radius)
