@@ -72,7 +72,9 @@ def _expected_twins(values: Floats, row: int, least: Floats) -> float:
     """
     differs = (values != values[row]) & ~(np.isnan(values) & np.isnan(values[row]))
     others = differs[differs.any(axis=1)]
-    if not len(others):
+    # Rows gather at the floor and at the ceiling, as where every answer is "never".
+    at_an_end = not ((values < values[row]).any() and (values > values[row]).any())
+    if not len(others) or (at_an_end and not others.all(axis=0).any()):
         return np.inf
     shares = 1 - others.mean(axis=0)
     surprise = -np.log(np.maximum(shares, least).clip(1e-300))
