@@ -42,12 +42,18 @@ def independent_rows(rows: Rows) -> Ints:
     return np.flatnonzero(~pd.DataFrame(dict(enumerate([rows.labels, *keys]))).duplicated())
 
 
+def linked(count: int, ends: Ints) -> Grouping:
+    """The connected components of a graph. SciPy's would add its import to every `fit`."""
+    roots = np.arange(count)
+    while (apart := roots[ends[0]] != roots[ends[1]]).any():
+        low, high = np.sort(roots[ends[:, apart]], axis=0)
+        np.minimum.at(roots, high, low)
+        while (roots != roots[roots]).any():
+            roots = roots[roots]
+    return Grouping.of(roots)
+
+
 def joined(first: Grouping, second: Grouping) -> Grouping:
     """The smallest groups that keep those of both whole."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    size = first.count + second.count
-    links = (np.ones(len(first.ids)), (first.ids, first.count + second.ids))
-    components = connected_components(coo_array(links, (size, size)), directed=False)[1]
-    return Grouping.of(components[first.ids], first.noun)
+    both = linked(first.count + second.count, np.array([first.ids, first.count + second.ids]))
+    return Grouping.of(both.ids[first.ids], first.noun)
