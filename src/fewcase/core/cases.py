@@ -78,12 +78,13 @@ class Rows:
     """Better words for "subject", "block", "hold-out group" and "site", such as "family"."""
     identifying: Sequence[str] = ()
     """Columns that say which case a row is, where its number does not."""
+    sites: Words | None = None
+    """Each case's site or batch, where a column or the IDs show it."""
     site_confounds: Sequence[Part] = ()
     """Where the table holds sites whose effect is to be removed."""
     columns: Sequence[ColumnRole] = ()
     missing_codes: Sequence[float] = ()
     """The numbers, such as -999, that were read as gaps in some column."""
-
     index: pd.Index | None = None
     """That of the user's pandas frame, if each of its rows is a case."""
     label_values: Mapping[str, Any] = field(default_factory=dict)
