@@ -119,7 +119,8 @@ def time_job(name, root):
         if not folder.exists():
             folder.mkdir()
             # In a process of its own, since a child's peak memory starts from its parent's.
-            make = f"import inputs, pathlib; inputs.{kind}(pathlib.Path({str(folder)!r}), *{size})"
+            make = "import made_up_inputs, pathlib; "
+            make += f"made_up_inputs.{kind}(pathlib.Path({str(folder)!r}), *{size})"
             if kind:
                 timed([sys.executable, "-c", make], folder=BOARD, cache=root / "inputs")
         ours = [FEWCASE, *command.format(*size).split()]

@@ -51,7 +51,7 @@ _SITE_CASES = 10
 
 
 @dataclass(frozen=True)
-class Ranking:
+class RankedRows:
     """An AUC, and each row's part in it."""
 
     auc: float
@@ -60,13 +60,13 @@ class Ranking:
     pairs: Floats
     """NaN for a row that was never held out."""
     folds: Sequence[Fold]
-    within_sites: "Ranking | None" = None
+    within_sites: "RankedRows | None" = None
     """The same from pairs inside one site, if sites were held out."""
 
 
 def pooled_auc(
     design: Design, folds: Sequence[Fold], decisions: Sequence[Decision]
-) -> Ranking | None:
+) -> RankedRows | None:
     """The mean over pairs of classes (Hand and Till), or None if two never share a fold.
 
     Pairs from one subject are left out: they are easier than a pair of new cases.
@@ -90,7 +90,9 @@ def pooled_auc(
     return ranking
 
 
-def _ranking(design: Design, folds: Sequence[Fold], rows: Ints, counts: Floats) -> Ranking | None:
+def _ranking(
+    design: Design, folds: Sequence[Fold], rows: Ints, counts: Floats
+) -> RankedRows | None:
     members = np.eye(design.n_classes)[design.labels[rows]]
     ordered, pairs = (members.T @ counts)[:, ~np.eye(design.n_classes, dtype=bool)]
     if not pairs.all():
@@ -100,7 +102,7 @@ def _ranking(design: Design, folds: Sequence[Fold], rows: Ints, counts: Floats) 
     placements = won / np.where(met, met, np.nan)
     held_out = np.bincount(rows, minlength=n_rows) > 0
     auc = float((ordered / pairs).mean())
-    return Ranking(auc, placements, np.where(held_out, met, np.nan), folds)
+    return RankedRows(auc, placements, np.where(held_out, met, np.nan), folds)
 
 
 def _ordered_pairs(scores: Floats, labels: Ints, cells: Ints) -> Floats:

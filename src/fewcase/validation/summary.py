@@ -19,7 +19,7 @@ from fewcase.validation.folds import Folds, trained_share
 from fewcase.validation.intervals import balanced_interval, ranking_interval
 from fewcase.validation.metrics import (
     ClassFigures,
-    Ranking,
+    RankedRows,
     class_figures,
     pooled_auc,
 )
@@ -108,7 +108,7 @@ def summarise(
     design: Design,
     folds: Folds,
     decisions: Sequence[Decision],
-    ranking: Ranking | None,
+    ranking: RankedRows | None,
     test: PermutationTest | None,
     shares: Floats | None,
 ) -> Evaluation:
@@ -153,7 +153,7 @@ def summarise(
     )
 
 
-def _auc(ranking: Ranking | None, design: Design, trained_on: float) -> Estimate:
+def _auc(ranking: RankedRows | None, design: Design, trained_on: float) -> Estimate:
     if ranking is None:
         return Estimate(np.nan, 0.0, 1.0)
     if not design.independent:  # folds that leave out two subjects train on notably fewer
