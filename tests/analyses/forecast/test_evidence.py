@@ -18,6 +18,7 @@ ROWS = np.arange(150)
 @pytest.mark.parametrize(
     ("y", "groupings"),
     [
+        (ROWS[:100] % 2, {}),
         (ROWS % 2, {"groups": ROWS // 30}),
         (ROWS // 15 % 2, {"groups": ROWS // 15}),
         (ROWS[:40] % 2, {"groups": ROWS[:40] // 2}),
