@@ -7,11 +7,12 @@ validation:
   anchors: warn
 nav:
   - index.md
-  - Guides: [plan.md, study.md, forecast.md, scans.md, eeg.md, confounds.md, predict.md]
+  - Guides: [plan.md, study.md, panel.md, forecast.md, scans.md, eeg.md, confounds.md, predict.md]
   - Reference: [commands.md, api.md, files.md, checks.md, limits.md, figures.md, architecture.md]
   - Methods:
       - methods/validation.md
       - methods/blend.md
+      - methods/panel.md
       - methods/gaussian.md
       - methods/case-based.md
       - methods/prediction-sets.md

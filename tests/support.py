@@ -49,6 +49,8 @@ def run_command(*arguments):
 
 def estimator(name):
     """The scikit-learn estimator for a `--model` name."""
+    if name == "panel":
+        return fewcase.PanelClassifier()
     return fewcase.BlendClassifier() if name in ("auto", "blend") else named_model(name)
 
 

@@ -11,6 +11,7 @@ from .models.blend.classifier import BlendClassifier as BlendClassifier
 from .models.conformal.classifier import ConformalClassifier as ConformalClassifier
 from .models.gaussian.classifier import GaussianClassifier as GaussianClassifier
 from .models.gaussian.mixture import MixtureClassifier as MixtureClassifier
+from .models.linear.classifier import PanelClassifier as PanelClassifier
 from .models.selecting import SelectingClassifier as SelectingClassifier
 from .models.svm.case_based import CaseBasedClassifier as CaseBasedClassifier
 from .models.svm.classifiers import LinearSVM as LinearSVM

@@ -88,6 +88,7 @@ SINCE_3 = {
     **EARLIEST,
     "balanced": confounded,
     "views": two_views,
+    "panel": partial(with_options, table, panel=4),
     **{name: partial(with_options, table, model=model) for name, model in MODELS.items()},
 }
 

@@ -2,8 +2,10 @@
 
 ANALYSES = {
     "groups": "fewcase.analyses.groups",
+    "panel": "fewcase.analyses.panel",
     "forecast": "fewcase.analyses.forecast.forecasting",
     "associated_features": "fewcase.analyses.associations",
+    "importance": "fewcase.analyses.importance",
     "brain": "fewcase.analyses.scans.brain",
     "eeg": "fewcase.analyses.eeg",
     "covariates": "fewcase.analyses.covariates",

@@ -66,5 +66,15 @@ class Run:
     results: dict[str, Any] = field(default_factory=dict)
     """Those of the analyses so far, by name."""
 
+    @property
+    def alone(self) -> Evaluation:
+        """That of the engine's recipe, without any choice among models."""
+        comparison = self.comparison
+        return comparison.evaluations[comparison.best] if comparison else self.evaluation
+
+    @property
+    def beat_chance(self) -> bool:
+        return self.evaluation.verdict == "beats-chance"
+
     def rng(self, part: str) -> np.random.Generator:
         return stream_of(self.seed, part)

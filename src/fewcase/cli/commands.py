@@ -69,11 +69,15 @@ def fit(source: Any, out: Path, **options: Any) -> None:
 
     TABLE has one row per case. With --events, give the recordings in its place.
     """
+    from fewcase.jobs.predict import formula_path
+
     check_folder(out.parent)
     with progress_bars():
         fitted = fewcase.fit(source, **options)
     fitted.save(out)
     echo(f"{fitted}\n\nSaved to {out}, where only you can read it.")
+    if fitted.saved.terms:
+        echo(f"The formula is in {formula_path(out)}.")
 
 
 @command()

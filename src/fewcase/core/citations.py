@@ -25,6 +25,10 @@ OJALA = (
     "Journal of Machine Learning Research 11, 1833–1863."
 )
 WESTFALL = "Westfall PH, Young SS (1993). Resampling-Based Multiple Testing. Wiley."
+NOGUEIRA = (
+    "Nogueira S, Sechidis K, Brown G (2018). On the stability of feature selection algorithms. "
+    "Journal of Machine Learning Research 18(174), 1–54."
+)
 VOVK = "Vovk V, Gammerman A, Shafer G (2005). Algorithmic Learning in a Random World. Springer."
 TRIPOD = (
     "Collins GS, Moons KGM, Dhiman P, et al. (2024). TRIPOD+AI statement: updated guidance for "

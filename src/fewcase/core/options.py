@@ -74,6 +74,15 @@ def _region_count(given: Any) -> int:
     return int(given)
 
 
+def panel_size(given: Any) -> int | str:
+    size = _folds(given)
+    if isinstance(size, Integral) and not isinstance(size, bool) and int(size) >= 1:
+        return int(size)
+    if not (isinstance(size, str) and size == "auto"):
+        raise InputError(f"A panel's size is a count from 1, or auto, not {given!r}.")
+    return size
+
+
 @dataclass(frozen=True)
 class FileOptions(Options):
     """How a table's file was saved."""
@@ -247,6 +256,22 @@ class FitOptions(SeedOption, TableOptions, ScanOptions, EEGOptions):
     model: str | Any = option(
         "auto", "The classifier, or several to choose from: auto,lda.", "NAME"
     )
+    panel: int | str | None = option(
+        None, "A linear model of this many features, or auto.", "SIZE", parse=panel_size
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.panel is None:
+            return
+        names = comma_separated(self.model) if isinstance(self.model, str | list | tuple) else ()
+        if names == ("auto",):
+            object.__setattr__(self, "model", "panel")
+        elif "panel" not in names:
+            raise InputError(
+                "--panel is a model of its own. Leave out --model, or to compare them, list panel "
+                "too: --model panel,lda."
+            )
 
     @property
     def covariates(self) -> list[str]:

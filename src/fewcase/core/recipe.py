@@ -31,6 +31,11 @@ class Model:
     citations: ClassVar[tuple[str, ...]] = ()
     foreign: ClassVar[bool] = False
     """Whether it is another library's estimator, which is refitted and cannot be saved."""
+    takes_chances: ClassVar[bool] = False
+    """Whether it can learn from each case's chance of each class, shape (n_classes, n_cases): in
+    `learn`, in place of the labels, and in its folds' `decide_on`."""
+    refits_each_case: ClassVar[bool] = False
+    """Whether deciding about one more case costs as much as a fit."""
 
     @property
     def description(self) -> str:
@@ -41,6 +46,11 @@ class Model:
     def batched(self) -> bool:
         """Whether many labellings cost little more than one. If not, permuting may stop early."""
         return True
+
+    @property
+    def nested(self) -> bool:
+        """Whether each labelling needs inner folds. If so, permuting uses fewer repeats."""
+        return False
 
     @property
     def probabilistic(self) -> bool:
@@ -81,6 +91,14 @@ class Model:
     def takes_as_it_is(self, view: View) -> bool:
         """Whether it deals with this view's words and gaps itself."""
         return False
+
+    def suited_to(self, features: Features, options: FitOptions) -> "Model":
+        """This model as the options set it. It may refuse these cases."""
+        return self
+
+    def input_of(self, view: View) -> Any:
+        """The `X` that a recipe gives to `prepare` and `learn`."""
+        return view.for_model
 
 
 class Fitted(Stored):
@@ -240,7 +258,7 @@ class Recipe:
         """Yield each fold in turn, prepared without labels."""
         if found := self._next_step(features):
             return found[0].prepare(found[1], features, folds)
-        return self.model.prepare(features.view.for_model, folds, features.subjects)
+        return self.model.prepare(self.model.input_of(features.view), folds, features.subjects)
 
     def prepare_alone(self, features: Features, n_train: int) -> PreparedFold:
         """The one fold that trains on the first cases and holds out the others."""
@@ -249,7 +267,8 @@ class Recipe:
     def fit(self, features: Features, labels: Ints) -> Fitted:
         if found := self._next_step(features):
             return found[0].fit(found[1], features, labels)
-        return Learned(self.model.learn(features.view.for_model, labels, features.subjects))
+        X = self.model.input_of(features.view)
+        return Learned(self.model.learn(X, labels, features.subjects))
 
     def _next_step(self, features: Features) -> tuple[Step, "Recipe"] | None:
         for place, step in enumerate(self.steps):

@@ -27,6 +27,7 @@ from fewcase.inputs.tables.rows import with_groups
 from fewcase.inputs.tables.words import known_spelling
 
 _MOST_SEEN = 0.9
+_FEW_FEATURES = 5
 # Other options are in the extraction already, or say only how one file was laid out.
 _KEPT = ("classes", "cut", "missing", "subject_pattern", "subject", "block")
 
@@ -121,7 +122,12 @@ class Layout(Stored):
             others = () if self.confounds is None else self.confounds.names
             return new_table_cases(*as_columns(source, options), like, others)
         # A cohort need not hold every label that `classes` names, so they are chosen afterwards.
-        return _with_classes(extraction.new_cases(source, replace(options, classes=())), options)
+        cases = _with_classes(extraction.new_cases(source, replace(options, classes=())), options)
+        if len(like.names) == len(cases.view.names):
+            return cases
+        kept = pd.Index(cases.view.names).get_indexer(list(like.names))  # those of a panel
+        view = replace(cases.view.columns(kept), extraction=extraction)
+        return replace(cases, views=dict.fromkeys(cases.views, view))
 
 
 def _digests(cases: Cases) -> Ints:
@@ -163,7 +169,12 @@ def _unseen(cases: Cases, training: Ints) -> Cases:
     """A score on the model's own training cases would be inflated."""
     seen = np.isin(_digests(cases), training)
     # Where training cases repeat each other, as with a few coarse features, so will new ones.
-    if seen.mean() <= 2 * (1 - len(np.unique(training)) / len(training)):
+    repeats = len(training) - len(np.unique(training))
+    chance = 2 * repeats / len(training)
+    if _is_coarse(cases.view) and not seen.all():  # then allow for luck in both counts
+        chance = 2 * (repeats + 2 * repeats**0.5 + 2) / len(training)
+        chance += 2 * (chance / len(seen)) ** 0.5
+    if seen.mean() <= chance:
         return cases
     found = f"{seen.sum()} of these {len(seen)} cases are identical to training cases"
     if seen.mean() > _MOST_SEEN:
@@ -182,6 +193,13 @@ def _of_new_subjects(cases: Cases, training: SubjectsSeen) -> Cases:
     if seen.mean() > _MOST_SEEN:
         raise InputError(f"{found}, so their score would be inflated. Give other cases. {remedy}")
     return _only(cases, ~seen, Finding("seen-in-training", f"{found}, and were left out. {remedy}"))
+
+
+def _is_coarse(view: View) -> bool:
+    """Whether two cases could well have the same features, as with a small panel of counts."""
+    columns = view.values.T[: _FEW_FEATURES + 1]
+    tied = (len(np.unique(column)) < 0.8 * len(column) for column in columns)
+    return len(columns) <= _FEW_FEATURES and all(tied)
 
 
 def _only(cases: Cases, kept: Bools, finding: Finding) -> Cases:

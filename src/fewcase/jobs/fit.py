@@ -1,5 +1,6 @@
 """`fit`: from a user's files to a model that can be saved."""
 
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
@@ -20,6 +21,7 @@ from fewcase.inputs.new_cases import Layout
 from fewcase.jobs.novelty import TrainingRange
 from fewcase.jobs.predict import FittedModel, SavedModel
 from fewcase.models.conformal.p_values import Ranking
+from fewcase.models.linear.formula import Formula
 from fewcase.validation.engine import Engine
 from fewcase.validation.evaluation import run_evaluation
 
@@ -62,28 +64,34 @@ def fit(source: Any, options: FitOptions) -> FittedModel:
     if len(engines) > 1:
         each = [run_evaluation(engine, design, None, 0, generator(seed)) for engine in engines]
         engines = [engines[np.round([e.balanced_accuracy.value for e in each], 9).argmax()]]
-    layout = Layout.of(cases, options, array_width(source, options.label))
-    saved = fitted_state(cases, design, engines[0], layout, seed)
+    width = array_width(source, options.label)
+    saved = fitted_state(cases, design, engines[0], options, width, seed)
     return FittedModel(saved, cases.rows.findings, cases.rows.inputs)
 
 
 def fitted_state(
-    cases: Cases, design: Design, engine: Engine, layout: Layout, seed: int
+    cases: Cases, design: Design, engine: Engine, options: FitOptions, width: int | None, seed: int
 ) -> SavedModel:
-    """Fit the engine's recipe, and note what prediction sets and warnings will need."""
+    """Fit the engine's recipe, and note what prediction sets and warnings will need.
+
+    `width` is that of the array that the cases came in, if they did.
+    """
     features, rng = engine.features, stream_of(seed, "sets")
     with one_thread():
         fitted = engine.recipe.fit(features, design.labels)
     logits = fitted.left_out_logits
     if logits is None:
         logits = left_out_logits(engine, design, rng)
+    if formula := Formula.of(fitted, features):
+        narrowed = {name: formula.narrowed(view) for name, view in cases.views.items()}
+        fitted, cases = formula, replace(cases, views=narrowed)
     return SavedModel(
         recipe=engine.recipe.summary,
         fitted=fitted,
         ranking=Ranking.of(logits, design.labels, design.subjects, features.confounds, rng),
         classes=dict(zip(design.names, np.bincount(design.labels).tolist(), strict=True)),
         label_values=cases.rows.label_values,
-        layout=layout,
+        layout=Layout.of(cases, options, width),
         ranges={name: TrainingRange.of(view) for name, view in cases.views.items()},
         confound_range=None if cases.confounds is None else TrainingRange.of(cases.confounds),
         seed=seed,

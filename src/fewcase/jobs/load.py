@@ -14,7 +14,6 @@ from fewcase.core.options import FitOptions
 from fewcase.core.stored import Stored
 from fewcase.core.views import View
 from fewcase.inputs.covariates import covariate_columns
-from fewcase.inputs.new_cases import Layout
 from fewcase.jobs.model_file import unpacked
 from fewcase.jobs.predict import FittedModel, SavedModel
 
@@ -114,5 +113,4 @@ class Training(Stored):
             recipe = engine.recipe.without(BalanceLabels)
             recipe = BalanceLabels.added_to(recipe) if self.balanced else recipe
             engine = replace(engine, recipe=recipe)
-        layout = Layout.of(cases, options, self.array_width)
-        return fitted_state(cases, asked.design, engine, layout, self.seed)
+        return fitted_state(cases, asked.design, engine, options, self.array_width, self.seed)

@@ -1,5 +1,6 @@
 """`predict` and `score`: a fitted model's answers for new cases. Nothing is learned here."""
 
+import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -24,9 +25,10 @@ from fewcase.core.stored import Stored, records_in
 from fewcase.core.views import Features
 from fewcase.core.wording import listed
 from fewcase.inputs.new_cases import Layout
-from fewcase.jobs.model_file import packed
+from fewcase.jobs.model_file import packed, unpacked
 from fewcase.jobs.novelty import TrainingRange, range_warning
 from fewcase.models.conformal.p_values import Ranking, sets_columns
+from fewcase.models.linear.formula import Formula, Term
 from fewcase.models.probabilities import class_shares, with_priors
 
 if TYPE_CHECKING:
@@ -53,6 +55,14 @@ class SavedModel(Stored):
     def shares(self, decision: Decision) -> Floats:
         """Each case's probabilities; or its scores, put on a scale from 0 to 1."""
         return softmax(logits_of(decision, self.recipe.probabilistic)[0])
+
+    @property
+    def terms(self) -> list[Term]:
+        """A panel's formula. Any other model has none."""
+        if not isinstance(self.fitted, Formula):
+            return []
+        (view,) = self.layout.views.values()
+        return self.fitted.terms(view, self.layout.confounds, list(self.classes))
 
 
 @dataclass(frozen=True, repr=False)
@@ -157,8 +167,15 @@ class FittedModel:
         """Whether it keeps the features of training cases, which some models cannot do without."""
         return any(record.holds_cases for record in records_in(self.saved))
 
+    @property
+    def formula(self) -> pd.DataFrame | None:
+        """A panel's terms and coefficients, in the features' own units. None for other models."""
+        return render("formula", self) if self.saved.terms else None
+
     def save(self, path: str | Path) -> None:
         """Write the model to a file that only its owner can read.
+
+        A panel's formula goes beside it: `panel-formula.csv` for `panel.fewcase`.
 
         Parameters
         ----------
@@ -166,7 +183,18 @@ class FittedModel:
             The file, which `load` opens.
         """
         path = Path(path)
-        write_files(path.parent, {path.name: packed(self.saved)}, self.inputs, private=True)
+        files, beside = {path.name: packed(self.saved)}, formula_path(path)
+        earlier = beside.is_file() and beside.read_bytes()
+        if self.saved.terms:
+            files[beside.name] = render("formula_file", self)
+            if earlier is not False and earlier not in (files[beside.name], _formula_in(path)):
+                raise InputError(
+                    f"The formula would replace {beside}, which is not as fewcase wrote it for "
+                    f"{path.name}. Move that file, or choose another --out."
+                )
+        elif earlier:
+            logging.getLogger("fewcase").warning("%s is not the formula of this model.", beside)
+        write_files(path.parent, files, self.inputs, private=True)
 
     @takes(PredictOptions)
     def predict(self, source: Any, options: PredictOptions) -> pd.DataFrame:
@@ -224,3 +252,17 @@ class FittedModel:
 
     def __repr__(self) -> str:
         return str(render("text", self))
+
+
+def formula_path(model: Path) -> Path:
+    """Where a panel's formula is saved."""
+    return model.parent / f"{model.stem}-formula.csv"
+
+
+def _formula_in(path: Path) -> bytes | None:
+    """The formula that was saved with the model that is there now, if that is a panel."""
+    try:
+        saved = unpacked(path, lambda _, model: model, {})
+    except InputError:
+        return None
+    return render("formula_file", FittedModel(saved)) if getattr(saved, "terms", None) else None

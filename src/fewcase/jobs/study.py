@@ -61,7 +61,8 @@ class Study(Result):
     """What `study` found.
 
     Each analysis is an attribute too, which is None where it does not apply: `groups`, `forecast`,
-    `prediction_sets`, `associated_features`, `brain`, `eeg`, `covariates` and `columns`.
+    `prediction_sets`, `associated_features`, `importance`, `panel`, `brain`, `eeg`,
+    `covariates` and `columns`.
     """
 
     cases: CaseCounts

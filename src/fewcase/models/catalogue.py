@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 _MODELS: dict[str, tuple[str, str, dict[str, Any]]] = {
     "auto": ("blend.model", "BlendModel", {}),
     "blend": ("blend.model", "BlendModel", {}),
+    "panel": ("linear.panel", "PanelModel", {}),
     "lda": ("gaussian.classifier", "GaussianClassifier", {"covariance": "pooled"}),
     "qda": ("gaussian.classifier", "GaussianClassifier", {"covariance": "class"}),
     "naive-bayes": ("gaussian.classifier", "GaussianClassifier", {"covariance": "diagonal"}),

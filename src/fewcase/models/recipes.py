@@ -35,6 +35,7 @@ def make_recipe(
     if last:  # selected columns have lost their places in the user's table
         taken = {name: Model().view_of(view) for name, view in taken.items()}
     features = replace(features, views=taken)
+    own = own.suited_to(features, options)
     steps = [
         resolve_name(step).wanted(Model() if last else own, features, options) for step in STEPS
     ]

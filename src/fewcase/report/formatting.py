@@ -1,6 +1,6 @@
 """Numbers as a report writes them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from math import isfinite, isnan
 
 from fewcase.core.result import Estimate
@@ -20,6 +20,11 @@ def number(value: float, digits: int = 2) -> str:
 def p_text(p_value: float) -> str:
     """Three digits, so that a value just above 0.05 does not read as 0.05."""
     return f"{p_value:.3f}" if p_value >= 0.001 else f"{p_value:.5f}".rstrip("0")
+
+
+def first_few(names: Sequence[str], most: int = 3) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
 
 
 def cases_by_class(classes: Mapping[str, int]) -> str:

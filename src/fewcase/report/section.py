@@ -45,6 +45,7 @@ class Section:
     methods: str = ""
     """Sentences for the methods paragraph, in the past tense."""
     citations: Sequence[str] = ()
+    page_only: bool = False
 
 
 def findings_section(findings: Sequence["Finding"]) -> Section:

@@ -9,7 +9,8 @@ _WIDTH = 96
 
 
 def as_text(sections: Iterable[Section]) -> str:
-    return "\n\n".join(_section(s) for s in sections if s.paragraphs or s.tables)
+    shown = (s for s in sections if (s.paragraphs or s.tables) and not s.page_only)
+    return "\n\n".join(map(_section, shown))
 
 
 def printable(text: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -94,7 +94,10 @@ def _orthonormal(terms: Floats) -> tuple[Floats, Floats]:
 
 def _bends(x: Floats, knots: Floats) -> Floats:
     """The terms of a natural cubic spline beyond the line. It is straight outside its knots."""
-    cubes = np.maximum(x[:, None] - knots, 0) ** 3
+    return _from_cubes(np.maximum(x[:, None] - knots, 0) ** 3, knots)
+
+
+def _from_cubes(cubes: Floats, knots: Floats) -> Floats:
     slopes = (cubes[:, :-1] - cubes[:, -1:]) / (knots[-1] - knots[:-1])
     return np.asarray(slopes[:, :-1] - slopes[:, -1:])
 
@@ -133,11 +136,35 @@ class Regression(Stored):
         return cls(basis, coefficients, np.flatnonzero(explained), X[:, explained].mean(axis=0))
 
     def __call__(self, features: Features) -> View:
-        X = features.view.values
-        left = self.basis(features.confounds).astype(X.dtype) @ self.coefficients
+        return features.view.with_values(self.residuals(features.view.values, features.confounds))
+
+    def residuals(self, X: Floats, confounds: View | None) -> Floats:
+        left = self.basis(confounds).astype(X.dtype) @ self.coefficients
         np.subtract(X, left, out=left)
         left[:, self.explained] = self.means
-        return features.view.with_values(left)
+        return left
+
+    def written(self, names: Sequence[str]) -> list[str]:
+        """For each feature, what is taken away, as arithmetic on the encoded confounds' names."""
+        basis, (mean, gain) = self.basis, (self.basis.scaling.mean, self.basis.scaling.gain)
+        weights = basis.rotation @ self.coefficients
+        lines = [f"({name} {-centre:+.12g})" for name, centre in zip(names, mean, strict=True)]
+        terms, rest = (
+            dict(zip(lines, weights[: len(lines)] * gain[:, None], strict=True)),
+            len(lines),
+        )
+        for j, knots in basis.knots.items():
+            bends = _from_cubes(np.eye(len(knots)), knots)
+            own, rest = bends @ weights[rest : rest + bends.shape[1]], rest + bends.shape[1]
+            for knot, weight in zip(mean[j] + knots / gain[j], own * gain[j] ** 3, strict=True):
+                terms[f"max({names[j]} {-knot:+.12g}, 0)^3"] = weight
+        pairs = zip(*np.triu_indices(len(names) if basis.paired else 0, 1), strict=True)
+        for (a, b), weight in zip(pairs, weights[rest:], strict=True):
+            terms[f"{lines[a]} * {lines[b]}"] = weight * gain[a] * gain[b]
+        return [
+            f"({constant:.10g}{''.join(f' {w[i]:+.10g} * {t}' for t, w in terms.items() if w[i])})"
+            for i, constant in enumerate(-basis.mean @ weights)
+        ]
 
 
 @dataclass(frozen=True)
@@ -168,7 +195,8 @@ class BalanceLabels(Step):
 
     Dropping the surplus cases of the class that is commoner at, say, each age would do that, but
     every labelling would then need a fold prepared for itself. Here the surplus gets random labels
-    instead. They cancel in a vote over several draws, and one prepared fold serves all.
+    instead. They cancel in a vote over several draws, and one prepared fold serves all. A
+    model that can learn from the chances of those labels needs no draws, and stays one model.
     """
 
     probabilistic = False
@@ -184,10 +212,14 @@ class BalanceLabels(Step):
         self, rest: Recipe, features: Features, folds: Sequence[Fold]
     ) -> Iterator[PreparedFold]:
         for fold, prepared in zip(folds, rest.prepare(features, folds), strict=True):
-            yield _BalancedFold(prepared, _Balancing.of(features, fold.train, rest))
+            kind = _FoldOnChances if rest.model.takes_chances else _BalancedFold
+            yield kind(prepared, _Balancing.of(features, fold.train, rest))
 
     def fit(self, rest: Recipe, features: Features, labels: Ints) -> Fitted:
         balancing = _Balancing.of(features, np.arange(len(labels)), rest)
+        if rest.model.takes_chances:
+            chances: Any = balancing.chances(labels[None], int(labels.max()) + 1)[0]
+            return rest.fit(features, chances)
         draws = balancing.draws(labels[None], int(labels.max()) + 1)[0]
         return BalancedVote([rest.fit(features, draw) for draw in draws])
 
@@ -206,12 +238,15 @@ class _Balancing:
         cells = matched_cells(basis.standardised(own))
         return cls(basis(own), cells, _DRAWS if rest.batched else _SLOW_DRAWS)
 
+    def chances(self, labels: Ints, n_classes: int) -> Floats:
+        return balanced_chances(labels, n_classes, self.basis, self.cells)
+
     def draws(self, labels: Ints, n_classes: int) -> Ints:
         """Shape (n_labellings, n_draws, n_train)."""
         n_draws, n_train, rng = self.n_draws, labels.shape[1], np.random.default_rng(0)
         # Evenly spaced, so that each case gets each label in close to its due share of draws.
         levels = rng.permuted(np.arange(n_draws)[:, None] + rng.random(n_train), axis=0) / n_draws
-        bounds = balanced_chances(labels, n_classes, self.basis, self.cells).cumsum(axis=1)
+        bounds = self.chances(labels, n_classes).cumsum(axis=1)
         draws = np.zeros((len(labels), n_draws, n_train), dtype=labels.dtype)
         for k in range(n_classes - 1):
             draws += bounds[:, k, None] < levels
@@ -229,6 +264,17 @@ class _BalancedFold:
         draws = self.balancing.draws(labels, n_classes).reshape(-1, labels.shape[1])
         each = self.prepared.decide(draws, n_classes, scored=scored)
         return _vote(each, self.balancing.n_draws, n_classes)
+
+
+@dataclass(frozen=True)
+class _FoldOnChances:
+    prepared: Any
+    balancing: _Balancing
+
+    def decide(self, labels: Ints, n_classes: int, *, scored: bool) -> Decision:
+        chances = self.balancing.chances(labels, n_classes)
+        decision: Decision = self.prepared.decide_on(chances, scored=scored)
+        return decision
 
 
 @dataclass(frozen=True)

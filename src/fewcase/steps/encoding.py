@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from fewcase.core.arrays import Bools, Floats
+from fewcase.core.arrays import Bools, Floats, Ints
 from fewcase.core.decisions import Fold, PreparedFold
 from fewcase.core.options import FitOptions
 from fewcase.core.recipe import Model, Recipe, Transform, transformed_folds
@@ -35,9 +35,16 @@ class Encoder(Stored):
     def __call__(self, features: Features) -> View:
         view = features.view
         if view.given is None:
-            return View(self.encoded(view.values), kind=view.kind)
+            return View(self.encoded(view.values), kind=view.kind, origin=self)
         names = [name for j, name in enumerate(view.names) if j not in self.words]
         return replace(view, names=names, levels={}).with_values(self.encoded(view.values))
+
+    @property
+    def sources(self) -> Ints:
+        """For each column that it gives, the feature that it came from."""
+        numeric = np.delete(np.arange(len(self.medians) + len(self.words)), list(self.words))
+        widths = [max(len(words), 1) for words, _ in self.words.values()]
+        return np.append(numeric, np.repeat(list(self.words), widths).astype(np.intp))
 
     def encoded(self, values: Floats) -> Floats:
         numbers = values.take(np.delete(np.arange(values.shape[1]), list(self.words)), axis=1)
@@ -94,6 +101,12 @@ def encoded(view: View) -> Floats:
     if not view.levels and not view.has_gaps:
         return np.asarray(view.values)
     return Encoder.of(view, np.isnan(view.values).any(axis=0)).encoded(view.values)
+
+
+def column_sources(view: View) -> Ints:
+    """For each column of a view that may have been encoded, the feature that it came from."""
+    is_encoded = isinstance(view.origin, Encoder)
+    return view.origin.sources if is_encoded else np.arange(view.values.shape[1])
 
 
 def _is_encoded(view: View) -> bool:

@@ -20,7 +20,7 @@ from fewcase.core.views import Features, check_order
 from fewcase.models.probabilities import class_shares
 from fewcase.models.recipes import make_recipe
 from fewcase.validation.engine import Engine
-from fewcase.validation.folds import draw_folds, leaves_one_out, pair_folds, widened
+from fewcase.validation.folds import Folds, draw_folds, leaves_one_out, pair_folds, widened
 from fewcase.validation.metrics import pooled_auc
 from fewcase.validation.permutation import (
     Relabelling,
@@ -136,9 +136,8 @@ def run_evaluation(
     folds = draw_folds(design, cv, fold_rng)
     relabelling = None
     if permutations:
-        relabelling = draw_relabelling(
-            design, cv, permutations, test_rng, batched=engine.recipe.batched
-        )
+        cheap = engine.recipe.batched and not engine.recipe.model.nested
+        relabelling = draw_relabelling(design, cv, permutations, test_rng, batched=cheap)
     if not engine.recipe.batched:
         _announce_time(engine, design, folds.folds, relabelling)
 
@@ -152,6 +151,11 @@ def run_evaluation(
     singly = leaves_one_out(design, cv, folds.folds)
     evaluation = replace(evaluation, leaves_one_out=singly)
     return widened(evaluation, singly, lambda: run_evaluation(engine, design, None, 0, fold_rng))
+
+
+def evaluation_folds(design: Design, cv: Any, rng: np.random.Generator) -> Folds:
+    """The folds that `run_evaluation` draws from a generator in the same state."""
+    return draw_folds(design, cv, rng.spawn(1)[0])
 
 
 def _announce_time(

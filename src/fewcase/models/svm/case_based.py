@@ -122,6 +122,8 @@ class CaseBasedClassifier(ProjectionSVM):
     array([0, 2])
     """
 
+    refits_each_case = True
+
     def __init__(
         self,
         projection: str = "pls",

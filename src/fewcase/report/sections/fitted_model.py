@@ -9,6 +9,8 @@ from fewcase.jobs.predict import Answers, FittedModel
 from fewcase.models.conformal.p_values import CANNOT_TELL
 from fewcase.report.formatting import cases_by_class
 from fewcase.report.section import Section, findings_section
+from fewcase.report.sections.formula import formula_frame, formula_section
+from fewcase.report.spreadsheet import as_csv
 
 
 def sections(model: FittedModel) -> list[Section]:
@@ -22,7 +24,18 @@ def sections(model: FittedModel) -> list[Section]:
         else "It holds no training case: only what was learned, and the cases' left-out scores."
     )
     summary = f"{saved.recipe.name}, fitted to {cases}, with {features}."
-    return [Section("The model", [summary, held]), findings_section(model.findings)]
+    own = [Section("The model", [summary, held])]
+    if saved.terms:
+        own.append(formula_section(saved.terms, list(saved.classes), rounded=False))
+    return [*own, findings_section(model.findings)]
+
+
+def formula(model: FittedModel) -> pd.DataFrame:
+    return formula_frame(model.saved.terms)
+
+
+def formula_file(model: FittedModel) -> bytes:
+    return as_csv(formula(model)).encode()
 
 
 def prediction_notes(answers: Answers, frame: pd.DataFrame) -> Iterator[str]:

@@ -1,0 +1,1 @@
+"""Small linear models that can be written down as a formula."""
