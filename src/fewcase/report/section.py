@@ -20,6 +20,8 @@ class Table:
     """How many rows the terminal shows. The page shows all."""
     left_out: int = 0
     """How many more there are, which only the JSON has."""
+    sentences: bool = False
+    """Whether its cells are prose, which a page sets flush left and at full width."""
 
 
 @dataclass(frozen=True)
