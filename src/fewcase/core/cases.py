@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from fewcase.core.arrays import Bools, Floats, Ints
 from fewcase.core.design import Design, make_design
 from fewcase.core.options import TableOptions
-from fewcase.core.result import Finding
+from fewcase.core.result import NOT_IN_JSON, Finding
 from fewcase.core.views import View, rows_of
 
 Words = NDArray[Any]
@@ -29,6 +29,8 @@ class ColumnRole:
     """What overrides the role. None if the user gave it, or nothing does."""
     feature: bool = False
     """Whether the column is a feature as well."""
+    asked: bool = field(default=False, metadata=NOT_IN_JSON)
+    """Whether the user named it in this role, so that it needs no finding."""
 
 
 class Part(NamedTuple):

@@ -34,7 +34,6 @@ CODES = {
     "uneven gaps": "missing-by-class",
 }
 """For each role that is given unasked, the code of its finding."""
-_NAMED = "Named in"
 
 
 def with_roles(
@@ -86,12 +85,18 @@ def _features(sheet: Sheet, roles: Iterable[ColumnRole]) -> Bools:
 def _given(rows: Rows, confounds: Sequence[str], files: str | None) -> Iterator[ColumnRole]:
     for option in ("label", "subject", "hold_out", "block"):
         if (name := getattr(rows.options, option)) is not None:
-            yield ColumnRole(str(name), option.replace("_", "-"), f"{_NAMED} {flag(option)}.")
-    yield from (ColumnRole(name, "confound", f"{_NAMED} --confounds.") for name in confounds)
+            yield ColumnRole(
+                str(name), option.replace("_", "-"), f"Named in {flag(option)}.", asked=True
+            )
+    yield from (
+        ColumnRole(name, "confound", "Named in --confounds.", asked=True) for name in confounds
+    )
     if files is not None and files in rows.table:
         yield ColumnRole(files, "files", "The features come from these files.")
     if rows.options.id is not None:
-        yield ColumnRole(rows.options.id, "id", f"{_NAMED} --id, or shared with --labels.")
+        yield ColumnRole(
+            rows.options.id, "id", "Named in --id, or shared with --labels.", asked=True
+        )
 
 
 def _without_labels(sheet: Sheet) -> Iterator[ColumnRole]:
@@ -115,9 +120,9 @@ def _unused(sheet: Sheet, rows: Rows, files: str | None) -> Iterator[ColumnRole]
     if rows.subjects is not None and files:  # the reader of recordings may have found them
         for _, name, column in sheet.each(sheet.hinted("subject")):
             if np.array_equal(Grouping.of(column).ids, Grouping.of(rows.subjects).ids):
-                yield ColumnRole(name, "subject", f"{_NAMED} the table as the subject.")
+                yield ColumnRole(name, "subject", "Named in the table as the subject.", asked=True)
     for name in rows.options.ignore:
-        yield ColumnRole(name, "ignored", f"{_NAMED} --ignore.")
+        yield ColumnRole(name, "ignored", "Named in --ignore.", asked=True)
     reason = f"It stands beside the {'files' if files else 'labels'}, not among the features."
     yield from sheet.roles(~sheet.offered & sheet.free, "ignored", reason)
 
@@ -126,7 +131,7 @@ def unasked(roles: Iterable[ColumnRole]) -> Iterator[tuple[str, Finding]]:
     """The roles that no option gave, with one finding for all the columns that share a reason."""
     alike: dict[tuple[str, str], list[ColumnRole]] = {}
     for each in roles:
-        if each.role in CODES and not each.reason.startswith(_NAMED):
+        if each.role in CODES and not each.asked:
             alike.setdefault((each.role, each.reason), []).append(each)
     for (role, reason), some in alike.items():
         names, option = [each.name for each in some], some[0].option
