@@ -5,7 +5,7 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
-from support import run_command
+from support import run_command, shared
 
 import fewcase
 
@@ -65,6 +65,31 @@ def test_a_useful_feature_in_other_units_stops_predict(model, factor):
         fitted.predict(new)
     for few in (fitted.predict(new, extrapolate=True), fitted.predict(new[:1])):
         assert few["warning"].str.contains("x0").all()
+
+
+@pytest.mark.parametrize("study", [1, 2, 3, 4])
+def test_a_new_site_s_shifts_do_not_stop_predict(study):
+    table = pd.read_csv(shared("studies/stemcells.csv"))
+    new = table["study"] == study
+    cohort = fewcase.fit(table[~new], "celltype").score(table[new], "celltype")
+    assert cohort.evaluation.balanced_accuracy.value > 0.4
+
+
+def test_other_units_stop_predict_at_a_new_site_too():
+    train, new = markers(0), markers(1)
+    sites = np.where(np.arange(len(train)) % 3 + (train["y"] == train["y"][0]) > 1, "A", "B")
+    fitted = fewcase.fit(train.assign(site=sites), "y")
+    assert fitted.predict(new.assign(site="C"))["warning"].str.contains("site is new").all()
+    with pytest.raises(fewcase.InputError, match="relies on 'x0'"):
+        fitted.predict(new.assign(site="C", x0=new["x0"] / 18))
+
+
+@pytest.mark.parametrize("model", ["auto", "lda"])
+@pytest.mark.parametrize("factor", [1 / 18, 1000])
+def test_every_feature_in_other_units_stops_predict(model, factor):
+    train, new = markers(0), markers(1).drop(columns="y")
+    with pytest.raises(fewcase.InputError, match="relies on"):
+        fewcase.fit(train, "y", model=model).predict(new * factor)
 
 
 def test_a_confound_in_other_units_stops_predict():

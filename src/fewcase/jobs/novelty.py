@@ -18,6 +18,8 @@ _NEVER_FAR = 5.0  # standard deviations
 _CHANCE = 0.001
 _RELIES = 0.2
 """The mean change in probability, or share of changed classes, from which a feature matters."""
+_FEW, _RELIES_ON_MANY = 5, 0.3
+"""A new site shifts many features, each of which matters little, and that is no reason to stop."""
 _VALUES_AT_ONCE = 2**16
 
 
@@ -118,8 +120,9 @@ def range_warning(
         return ""
     views = {name: view for name, view in zip(new.views, typical, strict=False) if view}
     without = probabilities(Features(views, typical[-1]))
-    changes = np.abs(said - without).max(axis=1), said.argmax(axis=1) != without.argmax(axis=1)
-    relies = max(np.mean(change) for change in changes) >= _RELIES
+    moved = np.abs(said - without).max(axis=1).mean()
+    switched = np.mean(said.argmax(axis=1) != without.argmax(axis=1))
+    relies = moved >= _RELIES_ON_MANY if len(found) > _FEW else max(moved, switched) >= _RELIES
     names = listed((_name(view, j) for _, view, j in found), 3)
     if certain and relies and not extrapolate:
         own, view, j = certain[0]
