@@ -11,6 +11,7 @@ nav:
   - Reference: [commands.md, api.md, files.md, checks.md, limits.md, figures.md, architecture.md]
   - Methods:
       - methods/validation.md
+      - methods/auto.md
       - methods/blend.md
       - methods/panel.md
       - methods/gaussian.md

@@ -7,8 +7,10 @@ tests/test_benchmarks.py checks. Its figures then mean nothing.
 
 import argparse
 import inspect
+import pickle
 import sys
 import time
+import zlib
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -79,6 +81,20 @@ def scratch(name):
 def destination(path):
     """Where to write a file or folder of the repository, which a tiny run must leave alone."""
     return scratch("written") / path.name if TINY else path
+
+
+def cached(folder, name, compute):
+    """`compute(rng)`, seeded by the name and kept in this folder of benchmarks/cache."""
+    path = destination(ROOT / "benchmarks" / "cache" / folder) / f"{name}.pickle"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.with_suffix(".part").write_bytes(pickle.dumps(compute(seeded(name))))
+        path.with_suffix(".part").rename(path)
+    return pickle.loads(path.read_bytes())
+
+
+def seeded(name):
+    return np.random.default_rng(zlib.crc32(name.encode()))
 
 
 def tables(*folders):

@@ -49,9 +49,8 @@ def run_command(*arguments):
 
 def estimator(name):
     """The scikit-learn estimator for a `--model` name."""
-    if name == "panel":
-        return fewcase.PanelClassifier()
-    return fewcase.BlendClassifier() if name in ("auto", "blend") else named_model(name)
+    thin = {"auto": "AutoClassifier", "blend": "BlendClassifier", "panel": "PanelClassifier"}
+    return getattr(fewcase, thin[name])() if name in thin else named_model(name)
 
 
 def engine_for(model, X, design):

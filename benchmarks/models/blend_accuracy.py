@@ -1,4 +1,4 @@
-"""`auto` against seven scikit-learn models on the real tables.
+"""`blend` against seven scikit-learn models on the real tables.
 
     python -m benchmarks.models.blend_accuracy [--jobs 2]
 
@@ -22,7 +22,7 @@ from fewcase.core.parallel import in_parallel
 
 DRAWS, TREES, JOBS = sized(8, 1), sized(100, 2), sized(-1, 1)
 MODELS = {
-    "auto": fewcase.BlendClassifier(),
+    "blend": fewcase.BlendClassifier(),
     "naive Bayes": GaussianNB(),
     "RBF SVM": make_pipeline(StandardScaler(), SVC()),
     "ridge CV": make_pipeline(StandardScaler(), RidgeClassifierCV(np.logspace(-3, 3, 13))),
@@ -51,7 +51,7 @@ def score_table(table):
                 )
         few = min(10, int(0.7 * sizes[1]), int(0.7 * sizes[0] / 4))
         train, test = draw(y, [4 * few, few], rng)
-        for model_name, model in (("auto", MODELS["auto"]), ("logistic", WEIGHTED)):
+        for model_name, model in (("blend", MODELS["blend"]), ("logistic", WEIGHTED)):
             positive = model.fit(X[train], y[train]).predict_proba(X[test])[:, 1]
             brier = np.mean(np.bincount(y[test], (positive - y[test]) ** 2) / np.bincount(y[test]))
             rows.append(("1:4", model_name, balanced_accuracy(y[test], positive > 0.5)))
@@ -63,9 +63,9 @@ def main(jobs=JOBS):
     scores = pd.concat(in_parallel(score_table, tables("curves", "wide"), jobs, threads=False))
     per_table = 100 * scores.pivot_table("score", ["setting", "table"], "model")[list(MODELS)]
     means = per_table.groupby("setting").mean()
-    peers = per_table.drop(columns="auto")
+    peers = per_table.drop(columns="blend")
     means["best in hindsight"] = peers.max(axis=1).groupby("setting").mean()
-    means["auto - best single"] = means["auto"] - means[peers.columns].max(axis=1)
+    means["blend - best single"] = means["blend"] - means[peers.columns].max(axis=1)
     print(means.round(2).T.to_string())
     print("Targets: +1.25 at 20 per class, +2.5 at 1:4, and a Brier score no higher.")
 

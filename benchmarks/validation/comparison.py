@@ -38,7 +38,7 @@ def replicate(features, distance, factors, rng):
     X = rng.normal(size=(len(y), features)) + y[:, None] * distance / features**0.5
     X += rng.normal(size=(len(y), factors)) @ rng.normal(0, 0.5, size=(factors, features))
     seed, design = int(rng.integers(2**31)), make_design(y[:N])
-    models = {name: named_model(name) for name in MODELS} | {"auto": fewcase.BlendClassifier()}
+    models = {name: named_model(name) for name in MODELS} | {"auto": fewcase.AutoClassifier()}
     fitted = {name: model.fit(X[:N], y[:N]) for name, model in models.items()}
     truth = {name: balanced_accuracy(y[N:], fitted[name].predict(X[N:])) for name in MODELS}
     found = {name: fewcase.evaluate(X[:N], y[:N], name, None, None, 0, seed) for name in MODELS}

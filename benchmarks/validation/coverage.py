@@ -23,7 +23,7 @@ FIGURES = ["balanced_accuracy", "auc", "sensitivity", "specificity"]
 
 def true_figures(model, X, y, given, new_X, new_y):
     if model == "auto":
-        fitted = fewcase.BlendClassifier().fit(X, y, given.get("groups"))
+        fitted = fewcase.AutoClassifier().fit(X, y, given.get("groups"))
     else:
         fitted = named_model(model).fit(X, y)
     scores = fitted.predict_proba(new_X)[:, 1]

@@ -69,7 +69,7 @@ def real(X, y, counts, rng):
 
 
 def truth(X, y, groups, new_X, new_y):
-    return balanced_accuracy(new_y, fewcase.BlendClassifier().fit(X, y, groups).predict(new_X))
+    return balanced_accuracy(new_y, fewcase.AutoClassifier().fit(X, y, groups).predict(new_X))
 
 
 def distance_for(accuracy, *shape):

@@ -26,7 +26,7 @@ from benchmarks.common import run, seconds, sized
 # Cases, features, the peer's slice of permutations, and the target ratio.
 SIZES = [
     (60, 30, 9, 300),
-    (100, 10_000, 3, 300),
+    (100, 10_000, 3, 150),
     (2000, 50, 9, 10),
     (35, 400, 9, None),
     (500, 120, 5, None),

@@ -7,6 +7,7 @@ from .inputs.eeg.transformer import EEGFeatures as EEGFeatures
 from .jobs.fit import fit as fit
 from .jobs.load import load as load
 from .jobs.study import study as study
+from .models.auto.classifier import AutoClassifier as AutoClassifier
 from .models.blend.classifier import BlendClassifier as BlendClassifier
 from .models.conformal.classifier import ConformalClassifier as ConformalClassifier
 from .models.gaussian.classifier import GaussianClassifier as GaussianClassifier

@@ -17,15 +17,15 @@ def test_the_shared_extended_set_equals_refitting_for_each_case():
         ConformalClassifier().fit(np.delete(X, i, axis=0), np.delete(y, i)).p_values(X[[i]])[0]
         for i in range(30)
     ]
-    np.testing.assert_allclose(prediction_sets(X, y).p_values, expected)
+    np.testing.assert_allclose(prediction_sets(X, y, model="blend").p_values, expected)
 
 
 @pytest.mark.parametrize(("rows", "subjects"), [(30, 30), (70, 30), (300, 300)])
 def test_a_subject_is_not_shown_its_own_label(rows, subjects):
     groups = np.arange(rows) % subjects
     X, y = gaussian_cases((rows, 0), 20)[0], groups % 2
-    before = prediction_sets(X, y, groups=groups).p_values
-    after = prediction_sets(X, np.where(groups == 3, 0, y), groups=groups).p_values
+    before = prediction_sets(X, y, groups=groups, model="blend").p_values
+    after = prediction_sets(X, np.where(groups == 3, 0, y), groups=groups, model="blend").p_values
     np.testing.assert_array_equal(after[groups == 3], before[groups == 3])
     assert (after != before).any()
 

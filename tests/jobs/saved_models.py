@@ -75,9 +75,17 @@ def two_views(folder, seed):
     return source.assign(age=AGES + 3 * Y), options | {"keep": "age"}
 
 
+def markers(folder, seed):
+    """Two markers among many features that share a factor, so that the default selects."""
+    X = noise(seed, 24, 140) + np.outer(noise(seed + 2, 24), noise(4, 140))
+    X[:, :2] += 3 * Y[:, None]
+    return pd.DataFrame(X).round(5).add_prefix("gene ").assign(label=LABELS), {}
+
+
 EARLIEST = {"table": table, "scans": scans, "recordings": recordings}
 MODELS = {
     "selected": fewcase.SelectingClassifier("naive-bayes", k=2),
+    "blend": "blend",
     "qda": "qda",
     "mixture": "mixture",
     "csl": "csl",
@@ -87,6 +95,7 @@ MODELS = {
 SINCE_3 = {
     **EARLIEST,
     "balanced": confounded,
+    "markers": markers,
     "views": two_views,
     "panel": partial(with_options, table, panel=4),
     **{name: partial(with_options, table, model=model) for name, model in MODELS.items()},

@@ -82,7 +82,7 @@ def arrays_in(model):
 @pytest.mark.parametrize(
     "model",
     [
-        *["auto", "csl", "lda", "naive-bayes", "qda", "mixture", "linear-svm", "pls-svm"],
+        *["auto", "blend", "csl", "lda", "naive-bayes", "qda", "mixture", "linear-svm", "pls-svm"],
         fewcase.SelectingClassifier("lda", k=2),
     ],
 )
@@ -92,7 +92,7 @@ def test_a_model_says_truly_whether_it_holds_cases(model, width):
     fitted = fewcase.fit(frame, "y", model=model, confounds="age")
     by_case = [a for a in arrays_in(fitted) if len(y) in a.shape and width in a.shape]
     one_row = [a for a in arrays_in(fitted) if a.shape == (width,) and (a == X).all(axis=1).any()]
-    expected = model in ("auto", "csl") or (model in ("qda", "mixture") and width > len(y))
+    expected = model in ("auto", "blend", "csl") or (model in ("qda", "mixture") and width > len(y))
     assert (fitted.holds_cases, bool(by_case), one_row) == (expected, expected, [])
     assert ("holds no training case" in str(fitted)) != expected
 

@@ -49,7 +49,7 @@ def test_a_fitted_state_decides_as_a_fold_does(name, tmp_path):
     "idle",
     [
         fewcase.SelectingClassifier("auto", k=30),
-        make_pipeline(FunctionTransformer(), fewcase.BlendClassifier()),
+        make_pipeline(FunctionTransformer(), fewcase.AutoClassifier()),
     ],
 )
 def test_a_step_that_does_nothing_changes_no_forecast(idle):

@@ -15,9 +15,9 @@ STUDIES = {
     "table": (table, {"confounds": None}),
     "confounds": (table, {}),
     "balanced": (confounded, {}),
-    "comparison": (table, {"model": "auto,lda,csl", "cv": "loo"}),
+    "comparison": (table, {"model": "blend,lda,csl", "cv": "loo"}),
     "scans": (scans, {}),
-    "recordings": (recordings, {"model": "auto"}),
+    "recordings": (recordings, {"model": "blend"}),
 }
 
 
@@ -27,11 +27,11 @@ def numbers(name, folder):
         return [plan.per_class, plan.expected_accuracy, plan.probability]
     kind, more = STUDIES[name]
     source, options = kind(folder, 0)
-    study = fewcase.study(source, "label", permutations=39, **options | more)
+    study = fewcase.study(source, "label", permutations=39, **{"model": "blend"} | options | more)
     estimates = [study.evaluation.balanced_accuracy, study.evaluation.auc, study.forecast.at(100)]
     estimates += [region.balanced_accuracy for region in study.regions]
     found = [number for estimate in estimates for number in vars(estimate).values()]
-    if study.evaluation.model == "auto":
+    if study.evaluation.model == "blend":
         found += study.prediction_sets.p_values[:3].ravel().tolist()
     return [*found, study.evaluation.p_value, *study.evaluation.predictions.scores[:3, 0]]
 

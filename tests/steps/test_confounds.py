@@ -24,6 +24,7 @@ from fewcase.steps.confounds import (
     basis_of,
     matched_cells,
 )
+from fewcase.validation.folds import draw_folds
 from fewcase.validation.permutation import draw_relabelling, permutation_test
 from fewcase.validation.shuffling import Shuffling
 
@@ -67,9 +68,19 @@ def permuted(run, seed, permutations=39):
 @pytest.mark.parametrize("model", ["auto", "pls-svm"])
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_label_that_depends_on_the_confound_alone_is_not_predicted(kind, model):
-    tests = [permuted(start(confounded(kind, seed), model), seed) for seed in range(12)]
+    tests = [permuted(start(confounded(kind, seed), model), seed) for seed in range(24)]
     assert np.mean([test.statistic for test in tests]) < 0.56
-    assert sum(test.p_value <= 0.05 for test in tests) <= 2
+    assert sum(test.p_value <= 0.05 for test in tests) <= 4
+
+
+@pytest.mark.parametrize("kind", ["binary", "skewed"])
+def test_the_check_on_its_stand_in_protects_the_default_model_itself(kind):
+    scores = []
+    for seed in range(10):
+        run = start(confounded(kind, seed))
+        folds = draw_folds(run.design, None, np.random.default_rng(seed), most_repeats=1).folds
+        scores += [*run.engine.balanced_accuracies(folds, run.design.labels[None], None)]
+    assert np.mean(scores) < 0.58
 
 
 @pytest.mark.parametrize("model", ["auto", DecisionTreeClassifier()])

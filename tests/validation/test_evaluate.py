@@ -101,7 +101,7 @@ def test_text_and_gaps_are_handled_as_a_pipeline_would():
     columns = make_column_transformer(
         (SimpleImputer(strategy="median"), ["p", "q", "r"]), (OneHotEncoder(), ["word"])
     )
-    pipeline = make_pipeline(columns, fewcase.BlendClassifier())
+    pipeline = make_pipeline(columns, fewcase.AutoClassifier())
     expected = cross_val_predict(pipeline, table, y, cv=CV, method="predict_proba")
     polars = pl.DataFrame(table.to_dict("list"))
     for X, model in ((table, "auto"), (polars, "auto"), (table, pipeline)):
@@ -199,7 +199,7 @@ def test_accuracy_interval_covers_the_final_model():
     for seed in range(80):
         X, y = gaussian_cases((12, 12), seed=seed)
         interval = fewcase.evaluate(X, y, permutations=0).balanced_accuracy
-        final = fewcase.BlendClassifier().fit(X, y).score(new, truth)
+        final = fewcase.AutoClassifier().fit(X, y).score(new, truth)
         covered.append(interval.low <= final <= interval.high)
     assert np.mean(covered) >= 0.9
 

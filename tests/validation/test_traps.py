@@ -187,7 +187,7 @@ def test_selection_happens_inside_the_fold_and_equals_scikit_learns():
     X, y = gaussian_cases((20, 20), 2000, shift=0)
     options = {"cv": StratifiedKFold(5), "permutations": 19}
     plain = fewcase.evaluate(
-        X, y, make_pipeline(SelectKBest(k=10), fewcase.BlendClassifier()), **options
+        X, y, make_pipeline(SelectKBest(k=10), fewcase.AutoClassifier()), **options
     )
     fast = fewcase.evaluate(X, y, fewcase.SelectingClassifier(k=10), **options)
     np.testing.assert_allclose(fast.predictions.scores, plain.predictions.scores)
@@ -235,7 +235,7 @@ def test_leave_one_out_ranks_pairs_that_were_left_out_together():
     X, y = gaussian_cases((6, 7))
     areas = []
     for pair in ([i, j] for i in np.flatnonzero(y == 0) for j in np.flatnonzero(y == 1)):
-        model = fewcase.BlendClassifier().fit(np.delete(X, pair, axis=0), np.delete(y, pair))
+        model = fewcase.AutoClassifier().fit(np.delete(X, pair, axis=0), np.delete(y, pair))
         areas.append(roc_auc_score([0, 1], model.predict_proba(X[pair])[:, 1]))
     assert fewcase.evaluate(X, y, cv="loo", permutations=0).auc.value == pytest.approx(
         np.mean(areas)

@@ -8,6 +8,8 @@ taking a score near chance for chance can only cost here. "Unbounded" is the err
 the "sure" columns are for the pilots that beat chance, which alone are given a size for a target.
 """
 
+from collections import defaultdict
+
 import numpy as np
 import pandas as pd
 from scipy.optimize import lsq_linear
@@ -21,7 +23,7 @@ from fewcase.analyses.forecast.result import HORIZON
 
 _GOALS = np.arange(0.55, 0.96, 0.05)
 _LEFT_OUT_GROUPS = sized(6, 2)
-_EVERY_SETTING = sized(",".join(SETTINGS), "lda,lda-all,auto-wide,forest")
+_EVERY_SETTING = sized(",".join(SETTINGS), "lda,lda-all,auto-wide,auto-sparse,forest")
 
 
 def last_value(curve, n_features, sizes):
@@ -64,7 +66,8 @@ BASELINES = {"power law": power_law, "last value": last_value, "a + b/N": invers
 def rules_without(names, lessons):
     """For each table, a rule that has seen nothing made from it."""
     sources = sorted(set(lessons.source) - {"simulated"})
-    rules = {}
+    on_all = fit_rule(names, lessons)  # for the sparse tasks, of which no lesson is made
+    rules = defaultdict(lambda: on_all)
     for start in range(_LEFT_OUT_GROUPS):
         group = sources[start::_LEFT_OUT_GROUPS]
         rules |= dict.fromkeys(group, fit_rule(names, lessons[~np.isin(lessons.source, group)]))

@@ -4,8 +4,6 @@ Both are cached, so that trying a rule is quick. Delete benchmarks/cache/forecas
 model or the way that a pilot is measured.
 """
 
-import pickle
-import zlib
 from dataclasses import dataclass
 from functools import cache, partial
 from math import ceil
@@ -14,8 +12,8 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from benchmarks.analyses.forecast.tasks import largest_classes
-from benchmarks.common import ROOT, destination, draw, sized, tables
+from benchmarks.analyses.forecast.tasks import largest_classes, sparse_family
+from benchmarks.common import cached, draw, sized, tables
 from fewcase.analyses.forecast.forecasting import assemble
 from fewcase.analyses.forecast.learning_curve import Measured, measure_curve
 from fewcase.analyses.forecast.statistics import pilot_statistics
@@ -24,24 +22,9 @@ from fewcase.core.design import make_design
 from fewcase.validation.evaluation import run_evaluation, start_engine
 from fewcase.validation.folds import FOLDS
 
-CACHE = destination(ROOT / "benchmarks" / "cache" / "forecast")
 TREES = sized(10, 1)
 _SHARES = np.array([4, 6, 9, 12, 16, 20, 23]) / 25
 _FOREIGN = {"forest": RandomForestClassifier(TREES), "tree": DecisionTreeClassifier()}
-
-
-def cached(name, compute):
-    """`compute(rng)`, seeded by the name and kept on disk."""
-    path = CACHE / f"{name}.pickle"
-    if not path.exists():
-        CACHE.mkdir(parents=True, exist_ok=True)
-        path.with_suffix(".part").write_bytes(pickle.dumps(compute(seeded(name))))
-        path.with_suffix(".part").rename(path)
-    return pickle.loads(path.read_bytes())
-
-
-def seeded(name):
-    return np.random.default_rng(zlib.crc32(name.encode()))
 
 
 def engine_for(model, X, y, rng):
@@ -110,7 +93,7 @@ class Setting:
     per_class: int = 25
     pilots: int = 20
     kind: str = "two"
-    """The "two" largest classes, "all" of a multi-class table, or two of a "wide" table."""
+    """The "two" largest classes, "all" of a multi-class table, two of a "wide" one, or "sparse"."""
 
 
 SETTINGS = {
@@ -124,6 +107,9 @@ SETTINGS = {
     "auto-all": Setting("auto", 25, 3, "all"),
     "lda-wide": Setting("lda", 10, 4, "wide"),
     "auto-wide": Setting("auto", 10, 4, "wide"),
+    "auto-sparse": Setting("auto", 25, 4, "sparse"),
+    "auto-sparse-10": Setting("auto", 10, 4, "sparse"),
+    "blend": Setting("blend", pilots=6),
     "qda": Setting("qda", pilots=8),
     "forest": Setting("forest", pilots=1),
 }
@@ -131,6 +117,8 @@ SETTINGS = {
 
 @cache
 def tasks(kind):
+    if kind == "sparse":
+        return sparse_family()
     found = tables("wide" if kind == "wide" else "curves")
     if kind == "all":
         return [largest_classes(name, X, y, y.max() + 1) for name, X, y in found if y.max() > 1]
@@ -147,11 +135,13 @@ def measurements(setting, task):
         sizes, draws = [100, 300], {10: 60, 20: 40, 25: 60, 40: 30, 50: 30, 100: 20, 200: 8, 300: 8}
         if setting.model in ("lda", "qda"):
             draws = dict.fromkeys(draws, 100)
+        elif setting.kind == "sparse":
+            draws = {10: 30, 20: 20, 25: 20, 40: 8, 50: 8, 100: 4, 300: 2}
         elif setting.kind == "all" or setting.model == "forest":
             draws = {25: 20, 50: 8, 100: 6, 300: 3}
     if not sizes:
         return {}, [], []
-    truth = cached(f"truth-{name}", partial(true_curve, task, setting.model, draws))
+    truth = cached("forecast", f"truth-{name}", partial(true_curve, task, setting.model, draws))
 
     def measure(rng):
         pilot = draw_pilot(task, setting.model, setting.per_class, rng)
@@ -160,4 +150,4 @@ def measurements(setting, task):
     names = (
         f"pilot-{name}-{setting.per_class}-{number}" for number in range(sized(setting.pilots, 1))
     )
-    return truth, sizes, [cached(name, measure) for name in names]
+    return truth, sizes, [cached("forecast", name, measure) for name in names]

@@ -13,22 +13,24 @@ from scipy.special import ndtr, ndtri
 
 from benchmarks.analyses.forecast.pilots import (
     SETTINGS,
-    cached,
     draw_pilot,
     measurements,
     restored,
     tasks,
     true_curve,
 )
-from benchmarks.analyses.forecast.tasks import simulated, varied
-from benchmarks.common import destination, run, sized, tables
+from benchmarks.analyses.forecast.tasks import simulated, sparse, varied
+from benchmarks.common import cached, destination, run, seeded, sized, tables
 from fewcase.analyses.forecast.curves import separation_at
 from fewcase.analyses.forecast.rule import MULTIPLES, RULE_FILE, Rule, interpret
 from fewcase.analyses.forecast.statistics import pilot_statistics
 
 ROUNDS = sized(4, 1)
 _SIMULATED_PER_ROUND = sized(10, 1)
-_PLAIN_SETTINGS = sized(("lda", "auto", "qda", "lda-10", "auto-10", "lda-50", "lda-all"), ["lda"])
+_SPARSE_PER_ROUND = sized(8, 1)
+_PLAIN_SETTINGS = sized(
+    ("lda", "auto", "blend", "qda", "lda-10", "auto-10", "lda-50", "lda-all"), ["lda"]
+)
 _PLAIN_PILOTS = 6
 _DRAWS = {4: 20, 8: 16, 16: 12, 32: 8, 64: 5, 128: 3, 300: 2, 1000: 1}
 _OTHER_MODELS = ("qda", "qda", "naive-bayes", "linear-svm", "tree")
@@ -41,28 +43,28 @@ _STEPS, _BATCH, _HIDDEN, _DECAY, _NETWORKS = sized(900, 3), 128, 10, 0.2, 3
 _BLUR = 0.2
 
 
-def examples(rounds=ROUNDS):
-    """Yield (source, model, true curve, pilots).
+def examples(rounds=ROUNDS, wanted=lambda model: True):
+    """Yield (source, model, true curve, pilots), for the models that are `wanted`.
 
     Each round varies every table once. Then come the tables as they are, from the back-test.
     """
-    real = list(tables("curves", "wide"))
+    makers = {table[0]: partial(varied, *table) for table in tables("curves", "wide")}
+    makers |= {f"simulated{index}": simulated for index in range(_SIMULATED_PER_ROUND)}
+    makers |= {f"sparse{index}": sparse for index in range(_SPARSE_PER_ROUND)}
     for number in range(rounds):
-        makers = {table[0]: partial(varied, *table) for table in real}
-        makers |= {f"simulated{index}": simulated for index in range(_SIMULATED_PER_ROUND)}
         for name, make in makers.items():
-            yield from cached(f"example-{name}-{number}", partial(_measure, make))
+            rng = seeded(f"example-{name}-{number}")
+            task = make(rng)
+            models = ["auto", "lda", str(rng.choice(_OTHER_MODELS)), *["blend"][number % 2 :]]
+            for model in filter(wanted, models):
+                measure = partial(_truth_and_pilots, task, model)
+                found = cached("forecast", f"example-{name}-{number}-{model}", measure)
+                yield task.source, model, *found
     for setting in map(SETTINGS.get, _PLAIN_SETTINGS):
-        for task in tasks(setting.kind):
+        for task in tasks(setting.kind) if wanted(setting.model) else []:
             truth, _, pilots = measurements(setting, task)
             if pilots:
                 yield task.source, setting.model, truth, pilots[:_PLAIN_PILOTS]
-
-
-def _measure(make, rng):
-    task = make(rng)
-    models = ("auto", "lda", str(rng.choice(_OTHER_MODELS)))
-    return [(task.source, model, *_truth_and_pilots(task, model, rng)) for model in models]
 
 
 def _truth_and_pilots(task, model, rng):

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-_SIMULATED_ROWS = 5000
+from benchmarks.models.families import sparse_tables, with_markers
+
+_SIMULATED_ROWS, _SPARSE_ROWS = 5000, 1500
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,21 @@ def simulated(rng):
     if rng.random() < 0.25:
         X = np.exp(rng.uniform(0.3, 1) * X / X.std(axis=0))
     return Task("simulated", X, y, _ratio(y, rng))
+
+
+def sparse(rng):
+    """A few markers among many features, which may share noise."""
+    n_classes, n_features = rng.choice([2, 2, 2, 3]), round(_log_uniform(rng, 40, 3000))
+    y = np.arange(_SPARSE_ROWS) % n_classes
+    n_markers, distance = round(_log_uniform(rng, 1, 30)), rng.uniform(1.2, 4.5)
+    X = with_markers(y, n_features, n_markers, distance, rng.choice([0, 0, 0.4, 0.7]), rng)
+    return Task("simulated", X, y, _ratio(y, rng))
+
+
+def sparse_family():
+    """The sparse tasks on which `auto` is measured. None is among the rule's examples."""
+    y = np.arange(_SPARSE_ROWS) % 2
+    return [Task(name, X, y, np.ones(2)) for name, X, y in sparse_tables(y)]
 
 
 def _feature_as_label(X, y, rng):

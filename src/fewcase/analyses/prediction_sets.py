@@ -89,7 +89,8 @@ def prediction_sets(
     Parameters
     ----------
     X, y, groups, rng, model
-        As for `evaluate`. For the blend, these are the sets of `ConformalClassifier`.
+        As for `evaluate`. With `model="blend"` these are the sets of `ConformalClassifier`, whose
+        coverage is guaranteed. With any other model it is approximate.
     alpha : float
         The share of each class that the sets may miss.
 

@@ -8,6 +8,9 @@ import numpy as np
 
 from fewcase.core.arrays import Bools, Floats, Ints
 
+FEW_FEATURES = "few features"
+"""The flag on the predictions of a model that put most of its weight on a few features."""
+
 
 @dataclass(frozen=True)
 class Fold:

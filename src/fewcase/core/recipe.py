@@ -62,6 +62,16 @@ class Model:
         """Which of the kinds of learning curve that the forecast knows it has, if any."""
         return None
 
+    @property
+    def stand_in(self) -> "Model":
+        """What runs on many labellings at once: itself, or a quicker model that sees as much."""
+        return self
+
+    @property
+    def for_regions(self) -> "Model":
+        """What runs on each region of an atlas."""
+        return self
+
     def prepare(
         self, X: Any, folds: Sequence[Fold], subjects: Ints | None
     ) -> Iterator[PreparedFold]:
@@ -87,6 +97,10 @@ class Model:
                 f"{getattr(view.values, 'shape', (len(view),))}."
             )
         return replace(view, given=None)
+
+    def size_of(self, features: Features) -> int:
+        """About how many values a pass over the cases reads."""
+        return len(features) * (features.width or 1)
 
     def takes_as_it_is(self, view: View) -> bool:
         """Whether it deals with this view's words and gaps itself."""
@@ -247,6 +261,11 @@ class Recipe:
         model = f"The model {self.name} was {self.model.description}."
         methods = [*filter(None, (step.sentence for step in self.steps)), model]
         return Summary(name, self.probabilistic, methods, self.model.citations)
+
+    @property
+    def for_regions(self) -> "Recipe":
+        model = self.model.for_regions
+        return self if model is self.model else replace(self, name=str(model.family), model=model)
 
     def has(self, kind: type[Step]) -> bool:
         return any(isinstance(step, kind) for step in self.steps)

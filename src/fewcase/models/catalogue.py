@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from fewcase.core.recipe import Model
 
 _MODELS: dict[str, tuple[str, str, dict[str, Any]]] = {
-    "auto": ("blend.model", "BlendModel", {}),
+    "auto": ("auto.model", "AutoModel", {}),
     "blend": ("blend.model", "BlendModel", {}),
     "panel": ("linear.panel", "PanelModel", {}),
     "lda": ("gaussian.classifier", "GaussianClassifier", {"covariance": "pooled"}),

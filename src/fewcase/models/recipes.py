@@ -40,7 +40,8 @@ def make_recipe(
         resolve_name(step).wanted(Model() if last else own, features, options) for step in STEPS
     ]
     kept = tuple(step for step in (*steps, *last) if step and step.applies_to(features))
-    return Recipe(model_name(model), own, kept), features
+    recipe = Recipe(model_name(model), own, kept)
+    return recipe if options.top_regions is None else recipe.for_regions, features
 
 
 def two_step_model(model: Any, classes: Sequence[Any] | None, seed: int) -> Model:

@@ -1,5 +1,6 @@
 """Choosing among models inside each training fold, as a two-step model of its own."""
 
+import operator
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -52,6 +53,16 @@ class BestOf(Model):
     def probabilistic(self) -> bool:
         return all(candidate.recipe.probabilistic for candidate in self.candidates)
 
+    @property
+    def stand_in(self) -> Model:
+        candidates = [each.stand_in for each in self.candidates]
+        if all(map(operator.is_, candidates, self.candidates)):
+            return self
+        return _BestOfStandIns(candidates, self.design, self.order)
+
+    def size_of(self, features: Features) -> int:
+        return (1 + FOLDS) * max(e.recipe.model.size_of(e.features) for e in self.candidates)
+
     def prepare(
         self, X: Any, folds: Sequence[Fold], subjects: Ints | None
     ) -> Iterator["_ChoosingFold"]:
@@ -67,6 +78,10 @@ class BestOf(Model):
             for fold in holding_out(self.design, dealt)
         )
         return [fold for fold in inner if len(fold.train)]
+
+
+class _BestOfStandIns(BestOf):
+    description = "the same choice, with a quicker stand-in for auto"
 
 
 @dataclass(frozen=True)

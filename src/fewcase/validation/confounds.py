@@ -49,7 +49,9 @@ class Decoys:
         # A decoy that lacks a class has another level of chance.
         whole = np.all(indicators(decoys, engine.n_classes).any(axis=2), axis=1)
         decoys = decoys[whole] if whole.any() else decoys
-        score = float(replace(engine, jobs=1).balanced_accuracies(folds, decoys, None).mean())
+        score = float(
+            replace(engine.stand_in, jobs=1).balanced_accuracies(folds, decoys, None).mean()
+        )
         if score > 1 / engine.n_classes + TOLERATED:
             engine = replace(engine, recipe=BalanceLabels.added_to(engine.recipe))
         return engine, score

@@ -1,7 +1,7 @@
 """Running a recipe over folds, for one labelling or many."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from typing import TypeVar
@@ -34,6 +34,14 @@ class Engine:
     def __post_init__(self) -> None:
         if self.jobs == 0:
             raise InputError("The number of jobs cannot be 0. Give 1 or more, or -1 for all cores.")
+
+    @property
+    def stand_in(self) -> "Engine":
+        """The engine for many labellings at once: itself, unless its model has a stand-in."""
+        model = self.recipe.model.stand_in
+        if model is self.recipe.model:
+            return self
+        return replace(self, recipe=replace(self.recipe, model=model))
 
     def decisions(self, folds: Sequence[Fold], labels: Ints, activity: str) -> list[Decision]:
         """Each fold's scored decision under one labelling."""

@@ -24,6 +24,7 @@ from fewcase.validation.folds import Folds, draw_folds, leaves_one_out, pair_fol
 from fewcase.validation.metrics import pooled_auc
 from fewcase.validation.permutation import (
     Relabelling,
+    affordable_repeats,
     check_permutations,
     draw_relabelling,
     permutation_test,
@@ -137,7 +138,14 @@ def run_evaluation(
     relabelling = None
     if permutations:
         cheap = engine.recipe.batched and not engine.recipe.model.nested
-        relabelling = draw_relabelling(design, cv, permutations, test_rng, batched=cheap)
+        relabelling = draw_relabelling(
+            design,
+            cv,
+            permutations,
+            test_rng,
+            batched=cheap,
+            most_repeats=affordable_repeats(engine),
+        )
     if not engine.recipe.batched:
         _announce_time(engine, design, folds.folds, relabelling)
 

@@ -22,6 +22,7 @@ from fewcase.validation.shuffling import Shuffling
 MOST_PERMUTATIONS = 100_000
 _ENOUGH_EXCEEDANCES = 20  # Besag and Clifford's h
 _SLOW_REPEATS = 2
+_VALUES_FOR_STAND_IN = 2**21
 _ROUND = 20
 _TIE = 1e-9
 
@@ -36,6 +37,10 @@ class PermutationTest:
     statistic: float
     """The true labels' balanced accuracy on the test's own folds."""
     null: Floats = field(metadata=NOT_IN_JSON)
+    n_folds: int = 0
+    """Of the test's own."""
+    stand_in: str | None = None
+    """In words, the quicker classifier that took the model's place for all labellings, if any."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +64,13 @@ def check_permutations(permutations: int) -> None:
 
 
 def draw_relabelling(
-    design: Design, cv: Any, permutations: int, rng: np.random.Generator, *, batched: bool
+    design: Design,
+    cv: Any,
+    permutations: int,
+    rng: np.random.Generator,
+    *,
+    batched: bool,
+    most_repeats: int = REPEATS,
 ) -> Relabelling:
     """Draw the labellings, and folds that suit the true one no better than any other."""
     if hasattr(cv, "test_fold"):
@@ -68,11 +79,19 @@ def draw_relabelling(
         design = replace(design, strata=fixed.split_by(design.strata) if design.strata else fixed)
     shuffling = Shuffling.of(design)
     decoy = shuffling.draw(1, rng)[0]
-    repeats = REPEATS if batched else _SLOW_REPEATS
+    repeats = most_repeats if batched else _SLOW_REPEATS
     folds = draw_folds(design, cv, rng, decoy, repeats).folds
     labellings = np.vstack([design.labels.astype(np.int8), shuffling.draw(permutations, rng)])
     redraw = partial(_folds_for, design, cv, repeats, int(rng.integers(2**31)))
     return Relabelling(folds, labellings, shuffling.description, redraw)
+
+
+def affordable_repeats(engine: Engine) -> int:
+    """Fewer for a stand-in on a large table, since it reads every value anew for each labelling."""
+    if engine.stand_in is engine:
+        return REPEATS
+    values = engine.recipe.model.size_of(engine.features)
+    return int(np.clip(_VALUES_FOR_STAND_IN // values, _SLOW_REPEATS, REPEATS))
 
 
 def _folds_for(
@@ -83,6 +102,9 @@ def _folds_for(
 
 def permutation_test(engine: Engine, relabelling: Relabelling) -> PermutationTest:
     """A model that must be refitted for each labelling stops once the result is clearly chance."""
+    if (quick := engine.stand_in) is not engine:
+        test = permutation_test(quick, relabelling)
+        return replace(test, stand_in=quick.recipe.model.description)
     if engine.recipe.batched:
         scores = engine.balanced_accuracies(relabelling.folds, relabelling.labellings, "Permuting")
         return _summarise(scores, relabelling, stopped_early=False)
@@ -123,5 +145,11 @@ def _summarise(scores: Floats, relabelling: Relabelling, *, stopped_early: bool)
     null = scores[1:]
     p_value = _ENOUGH_EXCEEDANCES / len(null) if stopped_early else p_values(scores[0], null)
     return PermutationTest(
-        float(p_value), len(null), stopped_early, relabelling.scheme, float(scores[0]), null
+        float(p_value),
+        len(null),
+        stopped_early,
+        relabelling.scheme,
+        float(scores[0]),
+        null,
+        len(relabelling.folds),
     )

@@ -17,8 +17,8 @@ from fewcase.validation.intervals import effective_trials
 from fewcase.validation.predictions import Predictions
 from fewcase.validation.summary import Evaluation
 
-FAMILIES = ("blend", "pooled", "class", "diagonal")
-"""The models that the rule was fitted to: the blend, and Gaussian ones by their covariance."""
+FAMILIES = ("auto", "blend", "pooled", "class", "diagonal")
+"""The models that the rule was fitted to. Gaussian ones are named by their covariance."""
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ def applies(run: Run) -> bool:
 
 
 def analyse(run: Run) -> Brain:
-    scans, recipe = run.cases.view, run.engine.recipe
+    scans, recipe = run.cases.view, run.engine.recipe.for_regions
     brain = Brain(scans.origin, recipe.name, 0, None, [], draw_maps(run))
     if (atlas := scans.extraction.atlas) is None:
         return brain

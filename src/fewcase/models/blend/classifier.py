@@ -1,11 +1,11 @@
-"""The default model as a scikit-learn estimator."""
+"""The blend as a scikit-learn estimator."""
 
 from fewcase.models.blend.model import BlendModel
 from fewcase.models.estimator import TwoStepClassifier
 
 
 class BlendClassifier(BlendModel, TwoStepClassifier):
-    """A classifier for few cases, with nothing to tune (`--model blend`, and `auto`).
+    """A classifier for few cases that counts every feature equally (`--model blend`).
 
     Eight kernel ridge regressions on class membership (four kernels at two penalties) are averaged
     with weights proportional to E ** (-1.5 * sqrt(n)), where E is a member's squared error when

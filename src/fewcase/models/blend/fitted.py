@@ -32,20 +32,25 @@ class Reference(Stored):
         kernels = np.zeros((4, len(X), len(self.cases)))
         linear, rank_linear, gaussian, laplace = kernels
         for columns in batches(X.shape[1], BLOCK):
-            scaling = Scaling(self.scaling.mean[columns], self.scaling.gain[columns])
-            new, known = X[:, columns], self.cases[:, columns]
-            z, own = (scaling(block).clip(-CLIP, CLIP) for block in (new, known))
+            z, ranks = self.standardised(X, columns)
+            own = self._clipped(self.cases, columns)
             linear += z @ own.T
             gaussian += np.vecdot(z, z)[:, None] + np.vecdot(own, own)
-            ranks, own_ranks = (
-                each * (scaling.gain > 0)
-                for each in (_ranks_among(known, new), self.ranks[:, columns])
-            )
+            own_ranks = self.ranks[:, columns] * (self.scaling.gain[columns] > 0)
             rank_linear += ranks.astype(float) @ own_ranks.astype(float).T
             laplace += _city_block(ranks, own_ranks)
         gaussian[:] = np.maximum(gaussian - 2 * linear, 0)
         kernels[2:] = np.exp(kernels[2:] / -self.bandwidths[:, None, None])
         return kernels
+
+    def standardised(self, X: Floats, columns: slice | Ints) -> tuple[Floats, Ints]:
+        """The clipped z-scores and the centred ranks of these columns of new cases."""
+        ranks = _ranks_among(self.cases[:, columns], X[:, columns])
+        return self._clipped(X, columns), ranks * (self.scaling.gain[columns] > 0)
+
+    def _clipped(self, X: Floats, columns: slice | Ints) -> Floats:
+        scaling = Scaling(self.scaling.mean[columns], self.scaling.gain[columns])
+        return scaling(X[:, columns]).clip(-CLIP, CLIP)
 
 
 @dataclass(frozen=True)
@@ -60,8 +65,11 @@ class FittedBlend(Stored):
     """Of each training case, with its subject left out."""
 
     def logits(self, X: Floats) -> Floats:
-        parts = (self.reference.kernels(X[part]) for part in batches(len(X), _NEW_CASES_AT_ONCE))
-        return np.vstack([(k @ self.coefficients).sum(axis=0) + self.intercepts for k in parts])
+        parts = (X[part] for part in batches(len(X), _NEW_CASES_AT_ONCE))
+        return np.vstack([self._logits(new, self.reference.kernels(new)) for new in parts])
+
+    def _logits(self, new: Floats, kernels: Floats) -> Floats:
+        return np.asarray((kernels @ self.coefficients).sum(axis=0) + self.intercepts)
 
     def decide(self, X: Floats) -> Decision:
         logits = self.logits(X)[None]

@@ -1,5 +1,6 @@
 """The four ways in which the blend measures how alike two cases are. None looks at a label."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from threading import Lock
 from weakref import WeakValueDictionary, finalize
@@ -14,6 +15,9 @@ _WORTH_SHARING = 2**22
 _orders_in_use: WeakValueDictionary[int, Ints] = WeakValueDictionary()
 _ordering = Lock()
 
+Keep = Callable[[slice, Floats, Ints], None]
+"""Is shown each block of columns, with its clipped z-scores and its centred ranks."""
+
 
 @dataclass(frozen=True)
 class Kernels:
@@ -23,7 +27,9 @@ class Kernels:
     variances: Floats
 
 
-def blend_kernels(X: Floats, rows: Ints, n_reference: int, order: Ints | None = None) -> Kernels:
+def blend_kernels(
+    X: Floats, rows: Ints, n_reference: int, order: Ints | None = None, keep: Keep | None = None
+) -> Kernels:
     """Kernels from `X[rows]` to the first `n_reference` of them.
 
     They are linear on clipped z-scores and on ranks, then Gaussian on the z-scores and Laplace on
@@ -47,6 +53,8 @@ def blend_kernels(X: Floats, rows: Ints, n_reference: int, order: Ints | None = 
         else:
             ranks = _ranks_by_removal(order[:, columns], rows, n_reference)
         ranks *= varies
+        if keep:
+            keep(columns, z, ranks)
         z[:] = ranks
         rank_linear += _products(z, n_reference)
         add_city_block(ranks, laplace)

@@ -104,7 +104,8 @@ def _regions(result: Brain) -> Section:
     summary = f"Each of {every} was classified on its own ({result.region_model}). "
     methods = (
         f"Each of {every} of an atlas, resampled by nearest neighbour, was classified from its own "
-        f"voxels, on {result.region_folds} further folds that all regions shared."
+        f"voxels by {result.region_model}, on {result.region_folds} further folds that all regions "
+        "shared."
     )
     if regions[0].p_value is None:
         summary += "With no permutations, none was tested."

@@ -12,6 +12,7 @@ from fewcase.core.arrays import Floats
 from fewcase.core.wording import counted, plural
 from fewcase.report.figures import COLOURS, GREY, axes_or_new, finish, legend, short
 from fewcase.report.formatting import number, p_text, percent
+from fewcase.report.leaning import leaning
 from fewcase.report.section import Chart, Section, Table
 from fewcase.validation.predictions import Predictions, calibration_points, roc_points
 from fewcase.validation.summary import FEWEST_PERMUTATIONS, LEVEL, Evaluation
@@ -65,7 +66,7 @@ def could_be_chance(result: Evaluation) -> str:
 
 
 def performance(result: Evaluation) -> Section:
-    paragraphs = [how_good(result), f"Model: {result.model}, by {result.folds}."]
+    paragraphs = [how_good(result), f"Model: {result.model}, by {result.folds}.", *leaning(result)]
     if result.positive is not None:
         paragraphs.append(f"The positive class is '{result.positive}'.")
     rows = [
@@ -113,6 +114,13 @@ def chance(result: Evaluation) -> Section:
     if test is None:
         return Section(title, [could_be_chance(result)])
     caption = "The test has folds of its own, so the true labels' score can differ a little."
+    stand_in = ""
+    if test.stand_in:
+        caption = "The test has its own folds and a quicker classifier, so its score can differ."
+        stand_in = (
+            f" For both, its statistic was the balanced accuracy, on {test.n_folds} folds, of a "
+            f"quicker classifier: {test.stand_in}."
+        )
     return Section(
         title,
         [could_be_chance(result), f"The test had {test.scheme}."],
@@ -120,6 +128,7 @@ def chance(result: Evaluation) -> Section:
         methods=(
             f"Significance was tested with {counted(test.permutations, 'permutation')} "
             f"({test.scheme}), on folds drawn in the same way for true and permuted labels."
+            + stand_in
         ),
         citations=[citations.OJALA],
     )

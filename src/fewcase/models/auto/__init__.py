@@ -1,0 +1,1 @@
+"""The default model, which learns how far to concentrate on few features."""
