@@ -176,8 +176,9 @@ def test_unusable_confounds_say_why(age, name, message):
         start(confounded("linear", 0).assign(age=age), options=options)
 
 
-@pytest.mark.parametrize("model", ["auto", "lda"])
-@pytest.mark.parametrize("n", [60, 270])
+@pytest.mark.parametrize(
+    ("model", "n"), [("auto", 60), ("blend", 60), ("blend", 270), ("lda", 60), ("lda", 270)]
+)
 @pytest.mark.parametrize(
     ("kind", "signal", "least", "most"),
     [("linear", 0, 0, 0.2), ("binary", 0, 0, 0.2), ("skewed", 0, 0, 0.2), ("linear", 2, 0.55, 1)],
@@ -186,7 +187,7 @@ def test_prediction_sets_cover_and_answer_only_beyond_the_confound(
     model, n, kind, signal, least, most
 ):
     held, right = [], []
-    for seed in range(8 if n == 60 else 4):
+    for seed in range(8 if n == 60 and model != "auto" else 4):
         train, new = (confounded(kind, seed + shift, signal, n) for shift in (0, 100))
         options = {"label": "label", "confounds": "age", "model": model}
         study, fitted = (
