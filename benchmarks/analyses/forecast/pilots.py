@@ -98,7 +98,7 @@ class Setting:
 
 SETTINGS = {
     "lda": Setting("lda"),
-    "auto": Setting("auto"),
+    "auto": Setting("auto", pilots=6),
     "lda-10": Setting("lda", 10, 8),
     "auto-10": Setting("auto", 10, 6),
     "lda-50": Setting("lda", 50, 6),
