@@ -51,7 +51,7 @@ class FoldFeatures:
         blend, kernels = BlendFold.of(X, fold, subjects, priors, order, keep)
         n_varying = max(int(np.count_nonzero(scores[:n_train].max(axis=0))), 1)
         linear = kernels.values[0] * kernels.variances[0]
-        to_factors = _shared_factors(linear[:n_train], n_varying)
+        to_factors = _shared_factors(linear[:n_train], n_varying, blend.training.n_subjects)
         firsts = np.arange(n_train)
         # A lone subject cannot be left out, so its rows are.
         if subjects is not None and blend.training.n_subjects > 1:
@@ -85,10 +85,11 @@ class FoldFeatures:
         return block - self.factors[: len(block), 1:].astype(np.float32) @ loadings[1:]
 
 
-def _shared_factors(kernel: Floats, n_features: int) -> Factors:
+def _shared_factors(kernel: Floats, n_features: int, n_subjects: int) -> Factors:
     """The components whose variance lies above the Marchenko-Pastur edge for those that follow."""
     n = min(kernel.shape[1], _CASES_FOR_FACTORS)
-    most = min(n // 5, n_features // 4, _MOST_FACTORS)
+    # What a subject's rows share looks like a factor too, but no new subject has it.
+    most = min(n_subjects // 5, n_features // 4, _MOST_FACTORS)
     if most:
         values, vectors = (each[..., ::-1] for each in np.linalg.eigh(kernel[:n, :n]))
         taken = np.arange(most)

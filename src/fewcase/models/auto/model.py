@@ -55,8 +55,9 @@ class AutoModel(Model):
         features, kernels = FoldFeatures.of(X, Fold.first(len(X), len(X)), subjects, self.priors)
         joined = Joined.of(features, labels, int(labels.max()) + 1, calibrated=True)
         blend, (of_blend, *of_lists) = joined.blend, joined.weights_by_part()
+        left_out = joined.as_if_new(features.blend.training.n_subjects)
         part = replace(blend, weights=of_blend)
-        fitted = features.blend.fitted(X, kernels, part, blend.scores(joined.as_if_new()))
+        fitted = features.blend.fitted(X, kernels, part, blend.scores(left_out))
         shortlists = [
             replace(each, coefficients=weights[..., None] * each.coefficients @ blend.to_logits)
             for each, weights in zip(joined.shortlists, of_lists, strict=True)
@@ -102,14 +103,14 @@ class Joined:
         from_end = np.cumsum([len(each.weights) for each in self.shortlists[::-1]])[::-1]
         return np.split(self.blend.weights, -from_end)
 
-    def as_if_new(self) -> Floats:
+    def as_if_new(self, n: int) -> Floats:
         """The left-out outputs, with the spread that those of new cases will have.
 
-        Regression on q factors leaves the n training cases (n - q) / n of a feature's variance,
+        Regression on q factors leaves the n training subjects (n - q) / n of a feature's variance,
         but new cases (n + q) / n. Prediction sets would otherwise cover too little.
         """
         adjusted, outputs = self.shortlists[-1], self.left_out.copy()
-        own, q, n = outputs[-len(adjusted.weights) :], len(adjusted.loadings) - 1, outputs.shape[1]
+        own, q = outputs[-len(adjusted.weights) :], len(adjusted.loadings) - 1
         own += (own - own.mean(axis=1, keepdims=True)) * (((n + q) / (n - q)) ** 0.5 - 1)
         return outputs
 
