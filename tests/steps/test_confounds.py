@@ -187,7 +187,7 @@ def test_prediction_sets_cover_and_answer_only_beyond_the_confound(
     model, n, kind, signal, least, most
 ):
     held, right = [], []
-    for seed in range(8 if n == 60 and model != "auto" else 4):
+    for seed in range(8 if n == 60 else 4):
         train, new = (confounded(kind, seed + shift, signal, n) for shift in (0, 100))
         options = {"label": "label", "confounds": "age", "model": model}
         study, fitted = (
