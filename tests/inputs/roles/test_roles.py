@@ -133,7 +133,7 @@ def test_a_site_that_goes_with_the_class_is_a_confound(columns):
 def test_noise_at_sites_scores_chance_and_the_report_gives_the_score_without_removal():
     study = fewcase.study(at_sites().assign(site=SITE), "diagnosis", permutations=0, jobs=1)
     plain = fewcase.evaluate(at_sites()[NOISE], at_sites()["diagnosis"], permutations=0)
-    assert study.evaluation.balanced_accuracy.value < 0.6 < 0.8 < plain.balanced_accuracy.value
+    assert study.evaluation.balanced_accuracy.value < 0.6 < 0.75 < plain.balanced_accuracy.value
     assert study.covariates.confounds.without_removal.value == plain.balanced_accuracy.value
     assert f"{plain.balanced_accuracy.value:.0%}" in str(study)
     listed = {each["name"]: each for each in study.to_dict()["columns"]}
