@@ -1,6 +1,6 @@
 """`auto` against `blend` and four tuned peers, on four families of task.
 
-    python -m benchmarks.models.auto_accuracy [peers] [sizes] [brains] [--draws 3]
+    python -m benchmarks.models.auto_accuracy [peers] [sizes] [brains] [--draws N]
 
 Each model trains on 20 cases of each of two classes (or 70% of the smaller class, if that is fewer)
 and is tested on up to 250 more of each. The constants of `auto` were set on every other real table
@@ -24,6 +24,7 @@ from benchmarks.common import balanced_accuracy, cached, draw, run, seeded, shar
 from benchmarks.models.families import families
 
 DRAWS, SEEDS, TREES, _TESTED = sized(3, 1), sized(3, 1), sized(100, 2), 250
+PEER_DRAWS = sized(6, 1)
 OURS = {"auto": fewcase.AutoClassifier(), "blend": fewcase.BlendClassifier()}
 _FOLDS = sized(5, 2)
 _LASSO = LogisticRegression(l1_ratio=1, solver="liblinear", random_state=0)
@@ -69,7 +70,7 @@ def summary(frame, by):
     return result.assign(error=errors.sum() ** 0.5 / errors.size(), tables=errors.size()).round(2)
 
 
-def peers(draws=DRAWS):
+def peers(draws=PEER_DRAWS):
     rows = []
     for family, name, X, y in families():
         for number in range(draws * (2 if family == "wide" else 1)):
