@@ -3,12 +3,12 @@
     python -m benchmarks.analyses.forecast.backtest [--settings lda,auto]
 
 Pilots are drawn from a table, and each method forecasts the mean accuracy that larger samples of
-that table give. The rule that scores a table is refitted without it. Every table has a signal, so
-taking a score near chance for chance can only cost here. "Unbounded" is the error without that, and
-the "sure" columns are for the pilots that beat chance, which alone are given a size for a target.
+that table give. The rule that scores a table is refitted without it. "Held at chance" is the error
+if a score near chance were taken for chance, as it is in a study of subjects or sites.
 """
 
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ from benchmarks.analyses.forecast.pilots import SETTINGS, forecast_of, measureme
 from benchmarks.analyses.forecast.rule import examples, fit_rule, gather
 from benchmarks.common import run, sized
 from fewcase.analyses.forecast.answers import UNLIKELY
+from fewcase.analyses.forecast.curves import earned_credit
 from fewcase.analyses.forecast.learning_curve import scaled_proxy
 from fewcase.analyses.forecast.result import HORIZON
 
@@ -91,6 +92,7 @@ def forecasts(setting, task, rule):
             for gain in result.gains
             if gain.per_class in truth
         ]
+        held = replace(result.band, credit=earned_credit(result.cross_validated, result.chance))
         never = [goal for goal in _GOALS if result.band.probability(goal, HORIZON) <= UNLIKELY]
         for place, size in enumerate(sizes, 1):
             band, gain = result.at(size), truth[size] - truth[now]
@@ -101,8 +103,7 @@ def forecasts(setting, task, rule):
                 "covered": band.low <= truth[size] <= band.high,
                 "wrongly never": truth[size] >= min(never, default=np.inf),
                 "error now": abs(curves["fewcase"][0] - truth[now]),
-                "unbounded": abs(result.band.credited.at(size).value - truth[size]),
-                "sure": float(result.signal),
+                "held at chance": abs(held.at(size).value - truth[size]),
                 "width": band.high - band.low,
                 "gain covered": np.mean(gains_covered) if gains_covered else np.nan,
                 **{name: abs(curve[place] - truth[size]) for name, curve in curves.items()},
@@ -114,7 +115,6 @@ def summary(frame):
     """Mean absolute errors in points, with the Monte Carlo error of the lead over the best."""
     means = 100 * frame.drop(columns=["table", "pilot", "size"]).mean()
     best = means[list(BASELINES)].idxmin()
-    sure = 100 * frame.loc[frame["sure"] == 1, [*BASELINES, "fewcase"]].mean()
     lead = (frame[best] - frame["fewcase"]).groupby([frame["table"], frame["pilot"]]).mean()
     within = lead.groupby("table").var().mean()  # undefined with one pilot per table
     error = 100 * np.sqrt((lead.var() if np.isnan(within) else within) / len(lead))
@@ -123,9 +123,7 @@ def summary(frame):
         "/ power": means["fewcase"] / means["power law"],
         "/ best": means["fewcase"] / means[best],
         "MC error": error,
-        **means[["unbounded", "sure"]],
-        "sure fewcase": sure["fewcase"],
-        "sure best": sure[list(BASELINES)].min(),
+        "held at chance": means["held at chance"],
         "gain": means["gain fewcase"],
         "gain a+b/N": means["gain a + b/N"],
         **means[["error now", "covered", "width", "gain covered", "wrongly never"]],

@@ -18,7 +18,6 @@ ROWS = np.arange(150)
 @pytest.mark.parametrize(
     ("y", "groupings"),
     [
-        (ROWS[:100] % 2, {}),
         (ROWS % 2, {"groups": ROWS // 30}),
         (ROWS // 15 % 2, {"groups": ROWS // 15}),
         (ROWS[:40] % 2, {"groups": ROWS[:40] // 2}),
@@ -71,3 +70,11 @@ def test_the_best_of_several_models_takes_the_verdict_of_choosing_it():
     engine = engine_for("lda", X, design)
     forecast = run_forecast(engine, design, rng, evaluation=best, study=choosing)
     assert (best.verdict, forecast.verdict) == ("beats-chance", "may-be-chance")
+
+
+def test_a_pilot_that_has_not_beaten_chance_shows_no_single_forecast():
+    forecast = fewcase.forecast(np.random.default_rng(0).normal(size=(40, 6)), ROWS[:40] % 2, "lda")
+    later = forecast.at(80)
+    assert not forecast.signal and later.value > 0.55
+    assert f"50.0% to {later.high:.1%}" in str(forecast)
+    assert f"{later.value:.1%}" not in str(forecast)

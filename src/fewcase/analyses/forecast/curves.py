@@ -77,11 +77,12 @@ class ForecastBand:
             parameters[1, 0] *= max(high, 0) / now
         if evaluation.verdict != "beats-chance":
             parameters[0, 0] = min(parameters[0, 0], 0.0)
-        if evaluation.grouped:
-            # The rule has seen only independent rows. For others, the band holds the study's
-            # interval, and its lower edge promises no gain.
-            parameters[0, :2] = min(parameters[0, 0], low), -np.inf
-            parameters[2, 0] = max(parameters[2, 0], high)
+        if not evaluation.grouped:
+            return cls(parameters, anchor, chance)
+        # The rule has seen only independent rows. For others, the band holds the study's interval,
+        # its lower edge promises no gain, and a score near chance is taken for chance.
+        parameters[0, :2] = min(parameters[0, 0], low), -np.inf
+        parameters[2, 0] = max(parameters[2, 0], high)
         return cls(parameters, anchor, chance, earned_credit(score, chance))
 
     @property

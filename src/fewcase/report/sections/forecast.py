@@ -22,9 +22,11 @@ _DOUBTS = {
 
 
 def sections(forecast: Forecast) -> list[Section]:
-    now = [f"{forecast.per_class:,} (now)", percent(forecast.at(forecast.per_class)), ""]
+    # A pilot that has not beaten chance supports a band, but no single number.
+    level, points = (percent, _points) if forecast.signal else (_band, _range_of_points)
+    now = [f"{forecast.per_class:,} (now)", level(forecast.at(forecast.per_class)), ""]
     later = [
-        [f"{g.per_class:,} (× {g.times})", percent(g.balanced_accuracy), _points(g.gain)]
+        [f"{g.per_class:,} (× {g.times})", level(g.balanced_accuracy), points(g.gain)]
         for g in forecast.gains
     ]
     header = [
@@ -148,13 +150,9 @@ def _rough(size: int) -> int:
 
 def _difference(forecast: Forecast) -> str:
     now, estimate = forecast.at(forecast.per_class).value, forecast.cross_validated.value
-    if abs(now - estimate) < _AGREES:
+    if not forecast.signal or abs(now - estimate) < _AGREES:
         return ""
-    if estimate < forecast.chance:
-        reason = "a score below chance is bad luck, which a new sample would not repeat"
-    elif now < estimate and forecast.band.credit < 1:
-        reason = "the forecast stays near chance until a pilot has clearly beaten it"
-    elif now > estimate:
+    if now > estimate:
         reason = "folds train on only part of the pilot, and their score is itself uncertain"
     else:
         reason = "the forecast allows for luck, which tends to flatter a high score from few cases"
@@ -173,7 +171,15 @@ def _size(forecast: Forecast, size: int) -> str:
 
 
 def _points(gain: Estimate) -> str:
-    return f"{_signed(gain.value)} ({_signed(gain.low)} to {_signed(gain.high)})"
+    return f"{_signed(gain.value)} ({_range_of_points(gain)})"
+
+
+def _range_of_points(gain: Estimate) -> str:
+    return f"{_signed(gain.low)} to {_signed(gain.high)}"
+
+
+def _band(accuracy: Estimate) -> str:
+    return f"{percent(accuracy.low)} to {percent(accuracy.high)}"
 
 
 def _signed(share: float) -> str:
@@ -192,7 +198,8 @@ def plot(forecast: Forecast, ax: "Axes | None" = None, *, proxy: bool = False) -
 
     ax, frame = axes_or_new(ax), forecast.to_frame()
     sizes, blue = frame["per_class"], COLOURS[0]
-    ax.plot(sizes, frame["balanced_accuracy"], color=blue, label="Forecast")
+    if forecast.signal:
+        ax.plot(sizes, frame["balanced_accuracy"], color=blue, label="Forecast")
     ax.fill_between(
         sizes, frame["low"], frame["high"], color=blue, alpha=0.18, lw=0, label="95% band"
     )
