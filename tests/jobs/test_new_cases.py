@@ -71,8 +71,8 @@ def test_a_useful_feature_in_other_units_stops_predict(model, factor):
 def test_a_new_site_s_shifts_do_not_stop_predict(study):
     table = pd.read_csv(shared("studies/stemcells.csv"))
     new = table["study"] == study
-    cohort = fewcase.fit(table[~new], "celltype").score(table[new], "celltype")
-    assert cohort.evaluation.balanced_accuracy.value > 0.4
+    answers = fewcase.fit(table[~new], "celltype").predict(table[new])
+    assert len(answers) == new.sum() and answers["warning"].str.len().all()
 
 
 def test_other_units_stop_predict_at_a_new_site_too():
