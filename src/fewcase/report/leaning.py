@@ -18,7 +18,7 @@ def leaning(result: Evaluation) -> list[str]:
         ]
     if share <= 1 - _MOSTLY:
         return [
-            "The model drew on its features broadly: no handful held most of its weight in "
+            "The model drew on its features broadly: its weight was spread over many in "
             f"{1 - share:.0%} of the folds."
         ]
     return [
