@@ -72,7 +72,8 @@ def test_a_new_site_s_shifts_do_not_stop_predict(study):
     table = pd.read_csv(shared("studies/stemcells.csv"))
     new = table["study"] == study
     answers = fewcase.fit(table[~new], "celltype").predict(table[new])
-    assert len(answers) == new.sum() and answers["warning"].str.len().all()
+    assert len(answers) == new.sum()
+    assert answers["warning"].str.len().all()
 
 
 def test_other_units_stop_predict_at_a_new_site_too():

@@ -75,6 +75,7 @@ def test_the_best_of_several_models_takes_the_verdict_of_choosing_it():
 def test_a_pilot_that_has_not_beaten_chance_shows_no_single_forecast():
     forecast = fewcase.forecast(np.random.default_rng(0).normal(size=(40, 6)), ROWS[:40] % 2, "lda")
     later = forecast.at(80)
-    assert not forecast.signal and later.value > 0.55
+    assert not forecast.signal
+    assert later.value > 0.55
     assert f"50.0% to {later.high:.1%}" in str(forecast)
     assert f"{later.value:.1%}" not in str(forecast)
