@@ -15,8 +15,8 @@ from fewcase.steps.scaling import Scaling
 from fewcase.steps.selection import explained_variance
 from fewcase.validation.permutation import p_values
 from fewcase.validation.shuffling import Shuffling
+from fewcase.validation.summary import LEVEL
 
-LEVEL = 0.05
 _COLUMNS_AT_ONCE = 1024
 _LABELLINGS_AT_ONCE = 256
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import fdtrc
 
-from fewcase.analyses.associations import LEVEL
 from fewcase.analyses.correlates import Ranks
 from fewcase.analyses.run import Run
 from fewcase.core.arrays import Floats, Ints
@@ -17,6 +16,7 @@ from fewcase.core.views import Features, View, as_frame
 from fewcase.steps.confounds import basis_of
 from fewcase.steps.selection import explained_variance
 from fewcase.validation.folds import draw_folds
+from fewcase.validation.summary import LEVEL
 
 SHORT_LIST = 8
 _HELD_OUT = 200  # cases, beyond which more would only cost time

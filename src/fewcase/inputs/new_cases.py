@@ -84,9 +84,7 @@ class Layout(Stored):
         views = {n: cases.views.get(n) or columns_like(table, v) for n, v in self.views.items()}
         views = {n: with_gaps(view, self.missing_codes.get(n, {})) for n, view in views.items()}
         if confounds is not None:
-            confounds = confounds_like(
-                table, confounds, [Part(*site) for site in self.sites.items()]
-            )
+            confounds = confounds_like(table, confounds, self._site_parts)
             confounds = with_gaps(confounds, self.missing_codes.get("confounds", {}))
         cases = Cases(cases.rows, views, confounds)
         if options.label is None:
@@ -105,9 +103,13 @@ class Layout(Stored):
         """For each case, whether its site's effect could not be removed."""
         if new.confounds is None:
             return [""] * len(new.view)
-        sites = np.isin(new.confounds.names, [Part(*site).name for site in self.sites.items()])
+        sites = np.isin(new.confounds.names, [part.name for part in self._site_parts])
         unknown = np.isnan(new.confounds.values[:, sites]).any(axis=1)
         return ["its site is new or not given" if each else "" for each in unknown]
+
+    @property
+    def _site_parts(self) -> list[Part]:
+        return [Part(*site) for site in self.sites.items()]
 
     def _first_view(self, source: Any, options: TableOptions, asked: PredictOptions) -> Cases:
         like = next(iter(self.views.values()))

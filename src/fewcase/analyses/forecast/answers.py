@@ -46,10 +46,12 @@ def forecast_gains(
 ) -> list[Gain]:
     """Unless a gain can be `promised`, each one's interval includes 0."""
     now, gains = band.at(per_class), []
+    credited = band.credited
+    credited_now = credited.at(per_class).value
     for times, (below, above) in zip(MULTIPLES, margins.T.tolist(), strict=True):
         then = band.at(times * per_class)
         gain = then.value - now.value
-        possible = band.credited.at(times * per_class).value - band.credited.at(per_class).value
+        possible = credited.at(times * per_class).value - credited_now
         low = gain - below if promised else min(possible - below, 0.0)
         high = max(min(possible + above, then.high - now.low), gain)
         gains.append(Gain(times, times * per_class, then, Estimate(gain, low, high)))
